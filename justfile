@@ -1,0 +1,18 @@
+# Install what the tests need, then lint and test
+check: system lint test
+
+system:
+    scripts/system-packages git postgresql chromium espeak-ng prometheus fonts-dejavu-core
+
+lint:
+    ruff check .
+    ruff format --check .
+    mypy
+    lint-imports
+
+test *options:
+    pytest -n 2 --dist loadfile {{ options }}
+
+# Run every benchmark, or the named ones
+bench *names:
+    python -m benchmarks {{ names }}

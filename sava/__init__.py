@@ -1,0 +1,1 @@
+"""SAVA: an assistant for the operators of an EPICS accelerator."""

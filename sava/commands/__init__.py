@@ -1,0 +1,1 @@
+"""Use cases: load, decide, append, and decide again on conflict."""

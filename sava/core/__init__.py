@@ -1,0 +1,1 @@
+"""Values, events, deciders and ports. No I/O, clock or randomness."""

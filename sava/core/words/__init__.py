@@ -1,0 +1,1 @@
+"""Reading an operator's sentence without a language model."""

@@ -1,0 +1,1 @@
+"""A simulated linac behind a Channel Access server."""

@@ -1,0 +1,1 @@
+"""Adapters to outside systems, and the launcher of local servers."""

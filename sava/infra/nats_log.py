@@ -1,0 +1,190 @@
+"""The event log on a JetStream stream."""
+
+import asyncio
+import json
+import logging
+import os
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
+from datetime import UTC, datetime
+
+import nats.errors
+from nats.aio.client import Client
+from nats.aio.msg import Msg
+from nats.js import api
+from nats.js.errors import NotFoundError
+
+from sava.core.events import BrokenLog, Event, Origin, Record, Stored, decode, encode
+from sava.core.ports import AnEvent, Conflict, Delivery
+from sava.core.values import Failed
+from sava.infra.nats_stream import LIVE, PREFIX, STREAM, TIMEOUT_S, read_stream, unreachable
+
+ACK_WAIT_S = 3
+LOST_RACE = (10071, 10164)
+logger = logging.getLogger(__name__)
+
+
+class NatsDelivery:
+    def __init__(self, message: Msg) -> None:
+        self._message = message
+        *_, attempt, seq, _, _, _ = message.reply.split(".")[:9]
+        self.attempt = int(attempt)
+        self.stored = Stored(int(seq), message.subject.removeprefix(PREFIX), message.data)
+
+    # Whatever of these is lost with the connection, the server delivers the event again.
+    async def done(self) -> None:
+        with suppress(nats.errors.Error):
+            await self._message.ack()
+
+    async def still_working(self) -> None:
+        with suppress(nats.errors.Error):
+            await self._message.in_progress()
+
+    async def retry(self, delay_s: float) -> None:
+        with suppress(nats.errors.Error):
+            await self._message.nak(delay_s)
+
+
+class NatsLog:
+    """Listeners are fed by the stream's republished copies, and any gap in those is read from the stream itself."""
+
+    def __init__(self, client: Client) -> None:
+        self._client = client
+        self._js = client.jetstream(timeout=TIMEOUT_S)
+        self._listeners: dict[object, Callable[[Record[Event]], None]] = {}
+        self._behind = asyncio.Event()
+        self.position = 0
+
+    @classmethod
+    @asynccontextmanager
+    async def following(cls, client: Client) -> AsyncIterator["NatsLog"]:
+        log = cls(client)
+        log.position = await log._end()
+        await client.subscribe(f"{LIVE}>", cb=log._on_copy)
+        keeping_up = asyncio.create_task(log._keep_up())
+        try:
+            yield log
+        finally:
+            keeping_up.cancel()
+
+    async def append(self, event: AnEvent, origin: Origin, *, after: int = 0) -> Record[AnEvent]:
+        # No message id and no second try: an append that timed out is reported, never repeated.
+        id, at = os.urandom(12).hex(), datetime.now(UTC)
+        headers = {api.Header.EXPECTED_LAST_SUBJECT_SEQUENCE.value: str(after)}
+        with unreachable(self._client):
+            reply = await self._client.request(
+                PREFIX + event.subject, encode(event, origin, id, at), TIMEOUT_S, headers=headers
+            )
+        ack = json.loads(reply.data)
+        if error := ack.get("error"):
+            if error.get("err_code") in LOST_RACE:
+                raise Conflict(event.subject)
+            cause = error.get("description")
+            raise Failed("log_refused", en=f"The log can't store more: {cause}.", ru=f"Журнал не пишется: {cause}.")
+        record = Record(ack["seq"], id, at, origin.actor, origin.correlation or id, origin.causation, event)
+        if record.seq == self.position + 1:
+            self._pass_on(record)
+        return record
+
+    async def last(self, subject: str) -> Record[Event] | None:
+        return await self._get(subject, None)
+
+    async def next(self, subject: str, after: int = 0) -> Record[Event] | None:
+        return await self._get(subject, after + 1)
+
+    async def _get(self, subject: str, seq: int | None) -> Record[Event] | None:
+        with unreachable(self._client), suppress(NotFoundError):
+            found = await self._js.get_msg(STREAM, seq, PREFIX + subject, next=seq is not None)
+            return decode(Stored(found.seq or 0, subject, found.data or b""))
+        return None
+
+    def read(
+        self, after: int, until: int, subjects: Sequence[str] = (), since: datetime | None = None
+    ) -> AsyncIterator[list[Stored]]:
+        return read_stream(self._client, after, until, subjects, since)
+
+    @contextmanager
+    def listen(self, listener: Callable[[Record[Event]], None]) -> Iterator[None]:
+        self._listeners[key := object()] = listener
+        try:
+            yield
+        finally:
+            del self._listeners[key]
+
+    async def reach(self, seq: int) -> None:
+        if self.position < seq:
+            await asyncio.sleep(0)  # its copy has usually arrived already, and waits its turn
+        if self.position < seq:
+            await self._fill(seq)
+
+    async def catch_up(self) -> int:
+        end = await self._end()
+        await self.reach(end)
+        return end
+
+    @asynccontextmanager
+    async def consume(
+        self, name: str, subjects: Sequence[str], take: Callable[[Delivery], None]
+    ) -> AsyncIterator[None]:
+        async def on_message(message: Msg) -> None:
+            take(NatsDelivery(message))
+
+        config = api.ConsumerConfig(
+            durable_name=name,
+            deliver_subject=f"sava.deliver.{name}",
+            deliver_group=name,
+            # A new service has no business with what happened before it existed.
+            deliver_policy=api.DeliverPolicy.NEW,
+            filter_subjects=[PREFIX + subject for subject in sorted(subjects)],
+            ack_wait=ACK_WAIT_S,
+            max_ack_pending=10_000,
+        )
+        with unreachable(self._client):
+            subscription = await self._client.subscribe(f"sava.deliver.{name}", queue=name, cb=on_message)
+            await self._js.add_consumer(STREAM, config)
+        try:
+            yield
+        finally:
+            with suppress(nats.errors.Error):
+                await subscription.unsubscribe()
+
+    async def _end(self) -> int:
+        with unreachable(self._client):
+            return (await self._js.stream_info(STREAM)).state.last_seq
+
+    async def _on_copy(self, message: Msg) -> None:
+        seq = int((message.headers or {})["Nats-Sequence"])
+        if seq == self.position + 1:
+            self._decode_and_pass_on(Stored(seq, "", message.data))
+        elif seq > self.position:
+            self._behind.set()
+
+    async def _keep_up(self) -> None:
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._behind.wait(), 1)
+            self._behind.clear()
+            with suppress(Failed):
+                await self.catch_up()
+
+    async def _fill(self, until: int) -> None:
+        async for batch in self.read(self.position, until):
+            for stored in batch:
+                if stored.seq > self.position:
+                    self._decode_and_pass_on(stored)
+        self.position = max(self.position, until)
+
+    def _decode_and_pass_on(self, stored: Stored) -> None:
+        try:
+            self._pass_on(decode(stored))
+        except BrokenLog:  # the projector stops at it and raises the alarm
+            logger.exception("skipped an event")
+            self.position = stored.seq
+
+    def _pass_on(self, record: Record[Event]) -> None:
+        self.position = record.seq
+        for listener in list(self._listeners.values()):
+            try:
+                listener(record)
+            except Exception:
+                logger.exception("a listener failed at event %d", record.seq)

@@ -1,0 +1,90 @@
+"""Reading channels now."""
+
+from pydantic import Field
+
+from sava.commands.calls import Call
+from sava.commands.read import read
+from sava.core.catalogue import CATALOGUE, Catalogue
+from sava.core.channels import Pv, Reading
+from sava.core.facility import FACILITY, Orbit
+from sava.core.orbit import orbit_plot, small
+from sava.core.people import Role
+from sava.core.registry import Args
+from sava.core.reply import Block, Reply, say, table
+from sava.core.runs import MACHINE
+from sava.core.values import Text
+from sava.core.words import finder, slots
+from sava.core.words.sentence import Phrases, Sentence
+from sava.services.agents.controller import agent
+
+READ = Phrases(
+    "read|check|show|get|what|what's|is|are|does|value|setpoint|reading",
+    "проверь|покажи|прочитай|опроси|что|какой|какая|сколько|значение|уставка|показания",
+)
+ORBIT = Phrases("orbit|trajectory|орбита|траектория")
+
+
+class GetPV(Args):
+    """Read channels now: value, units, timestamp and validity."""
+
+    pvs: tuple[Pv, ...] = Field(min_length=1, max_length=10_000)
+
+
+@agent.hears()
+def hear_read(sentence: Sentence) -> GetPV | None:
+    sentence.take_all(READ)
+    known, before = sentence.world.facility[Orbit].lines, sentence.world.focus.pvs
+    orbit = sentence.take(ORBIT)
+    if pvs := finder.channels(sentence):
+        return GetPV(pvs=pvs)
+    planes, lines = slots.planes(sentence), [known[name] for name in slots.lines(sentence)]
+    if not orbit and planes:  # "and in y?"
+        lines = [line for line in known.values() if set(before) & {*line.x.pickups, *line.y.pickups}]
+    elif orbit:
+        lines = lines or list(known.values())[:1]
+    pvs = tuple(pv for line in lines for plane in planes or ("x", "y") for pv in line.optics(plane).pickups)
+    return GetPV(pvs=pvs) if pvs and (orbit or planes) else None
+
+
+@agent.tool(Role.OBSERVER, Text(en="Check the orbit in x", ru="Проверь орбиту по x"))
+async def get_pv(args: GetPV, call: Call) -> Reply:
+    site, pvs = call.site, tuple(dict.fromkeys(args.pvs))
+    running = (await site.state(MACHINE)).running
+    readings, catalogue = await read(site, pvs), await site.state(CATALOGUE)
+    if len(readings) == 1:
+        blocks: list[Block] = [_one(readings[0], catalogue, call)]
+    else:
+        blocks = ["", table((), ((reading.pv, reading.show(call.lang)) for reading in readings))]
+        blocks[0] = call.t(f"Channels: {len(readings)}", f"Каналов: {len(readings)}")
+        blocks += await _orbits(readings, catalogue, call)
+    if running and any(reading.flaw == "busy" for reading in readings):
+        what, who = running.started.event.purpose(call.lang), running.started.actor
+        blocks.append(call.t(f"Equipment busy: {what} ({who}).", f"Оборудование занято: {what} ({who})."))
+    return say(*blocks, readings=tuple(readings), pvs=pvs)
+
+
+def _one(reading: Reading, catalogue: Catalogue, call: Call) -> str:
+    pv = reading.pv
+    if reading.flaw != "no_answer":
+        return f"{pv} = {reading.show(call.lang)}" if reading.value is not None else f"{pv}: {reading.show(call.lang)}"
+    if catalogue.channels and pv not in catalogue.channels:
+        return call.t(f"{pv} is not in the catalogue, and did not answer.", f"{pv} нет в каталоге, и он не ответил.")
+    return call.t(f"{pv} did not answer: is its IOC running?", f"{pv} не ответил: работает ли его IOC?")
+
+
+async def _orbits(readings: list[Reading], catalogue: Catalogue, call: Call) -> list[Block]:
+    """Wherever the readings hold several pickups of one plane, name the largest offset and draw them."""
+    by_pv, blocks = {reading.pv: reading for reading in readings}, list[Block]()
+    for line in (await call.site.state(FACILITY))[Orbit].lines.values():
+        for plane, optics in (("x", line.x), ("y", line.y)):
+            orbit = [by_pv[pv] for pv in optics.pickups if pv in by_pv]
+            if len(valid := [reading for reading in orbit if reading.number is not None]) < 2:
+                continue
+            worst = max(valid, key=lambda reading: abs(reading.number or 0))
+            offset = f"{catalogue.label(worst.pv)}, {small(worst.number or 0, worst.units, call.lang)}"
+            labels, title = [catalogue.label(reading.pv) for reading in orbit], f"{line.title(call.lang)}, {plane}"
+            blocks += [
+                call.t(f"Largest offset in {plane}: {offset}.", f"Наибольшее отклонение по {plane}: {offset}."),
+                orbit_plot(title, labels, worst.units, {plane: [reading.number for reading in orbit]}),
+            ]
+    return blocks

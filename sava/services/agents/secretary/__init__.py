@@ -1,0 +1,5 @@
+"""Keeps the logbook and the shift summary."""
+
+from sava.services.agent import Agent
+
+agent = Agent("secretary")

@@ -1,0 +1,1 @@
+"""The interfaces, all thin over one gateway."""

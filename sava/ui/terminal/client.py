@@ -1,0 +1,88 @@
+"""Calling the HTTP API with the standard library alone."""
+
+import getpass
+import http.client
+import json
+import os
+import sys
+from argparse import Namespace
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlencode, urlsplit
+
+
+class Stop(Exception):
+    """Ends the command with one sentence and exit status 1."""
+
+
+class Gone(Stop):
+    """The connection broke after the request was sent, so it may have taken effect."""
+
+
+def home_path() -> Path:
+    default = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "sava"
+    return Path(os.environ.get("SAVA_HOME") or default).expanduser().absolute()
+
+
+def owner_name() -> str:
+    return getpass.getuser()
+
+
+class Client:
+    def __init__(self) -> None:
+        home = home_path()
+        self._absent = Stop(f"SAVA is not running in {home}: start it with `sava up`.")
+        try:
+            self.running = json.loads((home / "running.json").read_bytes())
+            self._token = (home / "secrets/token").read_text()
+        except FileNotFoundError:
+            raise self._absent from None
+
+    def open(self, method: str, path: str, body: object = None, **query: object) -> http.client.HTTPResponse:
+        """`body` goes as JSON, unless it is bytes."""
+        connection = http.client.HTTPConnection(urlsplit(self.running["web"]).netloc)
+        try:
+            connection.connect()
+        except OSError:
+            raise self._absent from None
+        kind = "application/octet-stream" if isinstance(body, bytes) else "application/json"
+        content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
+        target = f"{path}?{urlencode({k: v for k, v in query.items() if v is not None}, doseq=True)}"
+        try:
+            connection.request(
+                method, target, content, {"Authorization": f"Bearer {self._token}", "Content-Type": kind}
+            )
+            response = connection.getresponse()
+        except (OSError, http.client.HTTPException):
+            raise Gone("The connection to SAVA broke before it answered.") from None
+        if response.status >= 400:
+            is_json = response.getheader("Content-Type", "").startswith("application/json")
+            error = json.load(response).get("error") if is_json else None
+            raise (Gone if response.status >= 500 else Stop)(error or f"SAVA failed: {response.reason}.")
+        return response
+
+    def call(self, method: str, path: str, body: object = None, **query: object) -> Any:
+        return json.loads(self.open(method, path, body, **query).read() or "null")
+
+    def tool(self, name: str, **args: object) -> Any:
+        """Call a tool outside the conversation. A refusal or failure stops the command."""
+        call = {"tool": name, "args": {key: value for key, value in args.items() if value is not None}}
+        reply = self.call("POST", "/api/ask", {"call": call, "aside": True})
+        if reply["problem"]:
+            raise Stop(reply["text"])
+        return reply
+
+
+def texts(words: list[str]) -> Iterator[str]:
+    """The command's TEXT, or with `-` each line of the input."""
+    return (line.rstrip("\r\n") for line in sys.stdin) if words == ["-"] else iter([" ".join(words)])
+
+
+def tell(args: Namespace, data: object, text: str) -> None:
+    print(json.dumps(data, ensure_ascii=False) if args.json else harmless(text), flush=True)
+
+
+def harmless(text: str) -> str:
+    """Other people's text must not steer this terminal."""
+    return text.translate(dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "�"))

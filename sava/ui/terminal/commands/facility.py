@@ -1,0 +1,20 @@
+"""Show or replace the facility's description: its time zone, lines and subsystems."""
+
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+
+from sava.ui.terminal.client import Client, tell
+
+
+def arguments(parser: ArgumentParser) -> None:
+    actions = parser.add_subparsers(dest="action")
+    actions.add_parser("show", help="print it as TOML")
+    actions.add_parser("load", help="replace it with a TOML file").add_argument("file", type=Path)
+
+
+def run(args: Namespace) -> None:
+    client = Client()
+    if args.action == "load":
+        client.call("PUT", "/api/facility", {"toml": args.file.read_text(encoding="utf-8")})
+    shown = client.call("GET", "/api/facility")
+    tell(args, shown, "The description is replaced." if args.action == "load" else shown["toml"])

@@ -1,0 +1,55 @@
+"""The logbook, and the views as a whole."""
+
+from typing import Annotated
+
+from litestar import get, post
+from litestar.params import Parameter
+
+from sava.core.events import BrokenLog
+from sava.core.facility import FACILITY, About
+from sava.core.people import Role
+from sava.core.reply import plain
+from sava.core.values import Failed, Refused, Value
+from sava.projections import logbook
+from sava.projections.logbook import Entry, entries
+from sava.projections.views import Views
+from sava.ui.web.access import Caller, gateway_of, site_of
+
+Number = Annotated[int | None, Parameter(ge=1, le=2**62)]
+
+
+class Entries(Value):
+    entries: list[Entry]
+    text: str
+
+
+@get("/api/logbook", role=Role.OBSERVER)
+async def read_logbook(
+    request: Caller,
+    number: Number = None,
+    before: Number = None,
+    run: str | None = None,
+    limit: Annotated[int, Parameter(ge=1, le=10_000)] = 1000,
+) -> Entries:
+    """The latest entries, those before a number, a run's entry, or one entry expanded."""
+    site, c = site_of(request), entries.c
+    conditions = [c.number == number] if number else [c.run == run] if run else [c.number < before] if before else []
+    found = await (await site.port(Views)).query(lambda connection: logbook.find(connection, *conditions, limit=limit))
+    about, lang = (await site.state(FACILITY))[About], (await gateway_of(request).talk(request.user)).lang
+    if number and not found:
+        raise Refused("no_entry", en=f"There is no logbook entry {number}.", ru=f"В журнале нет записи {number}.")
+    blocks = logbook.tell_entry(found[0], about, lang) if number else [logbook.tell_entries(found, about)]
+    return Entries(entries=found, text=plain(blocks))
+
+
+@post("/api/rebuild", role=Role.ADMIN, status_code=200)
+async def rebuild(request: Caller) -> dict[str, int]:
+    """Rebuild every view from the log."""
+    try:
+        return {"events": await (await site_of(request).port(Views)).rebuild()}
+    except BrokenLog as broken:
+        en, ru = f"The old views are kept: {broken}.", f"Прежние представления сохранены: {broken}."
+        raise Failed("broken_log", en=en, ru=ru) from None
+
+
+routes = [read_logbook, rebuild]

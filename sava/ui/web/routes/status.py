@@ -1,0 +1,50 @@
+"""How the installation and the machine are doing."""
+
+from litestar import Response, get
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+
+from sava.core.health import ProjectionStopped
+from sava.core.people import Role
+from sava.core.policy import POLICY
+from sava.core.runs import MACHINE, RunProgress
+from sava.core.values import Lang, MachineKind, Value
+from sava.projections.shift import OpenRun, open_runs
+from sava.ui.web.access import Caller, gateway_of
+
+
+class Status(Value):
+    machine: MachineKind
+    events: int
+    open_runs: list[OpenRun]
+    progress: RunProgress | None
+    warnings: list[str]
+    lang: Lang
+
+
+@get("/api/status", role=Role.OBSERVER)
+async def status(request: Caller) -> Status:
+    """Twin or real, the open run with its progress, and anything that needs attention."""
+    gateway = gateway_of(request)
+    site, progress = gateway.site, gateway.progress
+    events, machine, broken = await site.log.catch_up(), await site.state(MACHINE), (await site.state(POLICY)).broken
+    stopped = await site.log.last("system.*")
+    warnings = [f"Writing is blocked by a mistake in the policy: {broken}."] if broken else []
+    if stopped and isinstance(stopped.event, ProjectionStopped):
+        warnings.append(f"The views stopped: {stopped.event.cause}. Run `sava audit verify`.")
+    return Status(
+        machine=site.machine,
+        events=events,
+        open_runs=open_runs(machine),
+        progress=progress if progress and machine.running and progress.run == machine.running.id else None,
+        warnings=warnings,
+        lang=(await gateway.talk(request.user)).lang,
+    )
+
+
+@get("/metrics", role=Role.OBSERVER)
+async def metrics() -> Response[bytes]:
+    """For Prometheus."""
+    return Response(generate_latest(), media_type="text/plain", headers={"Content-Type": CONTENT_TYPE_LATEST})
+
+
+routes = [status, metrics]

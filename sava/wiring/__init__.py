@@ -1,0 +1,1 @@
+"""The one place where adapters meet the code that uses them."""

@@ -1,0 +1,1 @@
+"""One module per command that works on the installation's folder and processes."""
