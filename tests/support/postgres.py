@@ -1,6 +1,5 @@
 """A private PostgreSQL server on loopback."""
 
-import glob
 import os
 import shutil
 import subprocess
@@ -17,7 +16,7 @@ from sava.infra.processes import free_port
 class Postgres:
     def __init__(self):
         self.port, self._folder = free_port(), Path(tempfile.mkdtemp(prefix="sava-postgres-"))
-        found = sorted(glob.glob("/usr/lib/postgresql/*/bin/initdb")) or [shutil.which("initdb")]
+        found = sorted(Path("/usr/lib/postgresql").glob("*/bin/initdb")) or [shutil.which("initdb")]
         self._bin = Path(found[-1]).parent
         self._user = "nobody" if os.geteuid() == 0 else None  # it refuses to run as root
         if self._user:
