@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from typing import Any
 
+from sava.commands.room import require_room
 from sava.commands.site import Site
 from sava.core.envelope import ConsentEvent, Consents, EnvelopeConfirmed, EnvelopeProposed
 from sava.core.events import Fold, Record, decode
@@ -42,6 +43,7 @@ async def answer(
     key: str = "",
 ) -> Record[ConsentEvent]:
     """The first try expects an empty subject, so of two clicks at once only one wins."""
+    await require_room(site)
     subject = f"consent.{proposed.event.id}"
     consents: Consents = await site.history(subject) if key else ()
     while True:

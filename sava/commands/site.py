@@ -14,7 +14,7 @@ from sava.core.config import Settings
 from sava.core.events import Event, Fold, Origin, Record, State
 from sava.core.ports import AnEvent, Conflict, Log
 from sava.core.registry import Registry
-from sava.core.values import MachineKind
+from sava.core.values import Failed, MachineKind
 
 Port = TypeVar("Port")
 
@@ -59,13 +59,24 @@ class Site:
         mirror = await self.mirror(fold)
         while True:
             event = decider(mirror.state)
-            try:
-                record = await self.log.append(event, origin, after=mirror.heads.get(event.subject, 0))
-            except Conflict:
-                await self.log.catch_up()
-            else:
-                await self.log.reach(record.seq)
+            if record := await self.append_at(mirror, event, origin, mirror.heads.get(event.subject, 0)):
                 return record
+
+    async def append_at(self, mirror: Mirror[Any], event: AnEvent, origin: Origin, head: int) -> Record[AnEvent] | None:
+        """None if the subject has moved past `head`. Either way, the mirror is up to date afterwards."""
+        try:
+            record = await self.log.append(event, origin, after=head)
+        except Conflict:
+            await self.log.catch_up()
+            if mirror.heads.get(event.subject, 0) == head:
+                raise Failed(
+                    "broken_log",
+                    en=f"The log's last event about {event.subject} is unreadable: run `sava audit verify`.",
+                    ru=f"Последнее событие {event.subject} в журнале не читается: выполните `sava audit verify`.",
+                ) from None
+            return None
+        await self.log.reach(record.seq)
+        return record
 
     async def once(self, event: Event, origin: Origin) -> Record[Any]:
         """Append as the first event of its subject, or return the one that is there: a repeat changes nothing."""

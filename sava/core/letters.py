@@ -18,7 +18,7 @@ class HandlerGaveUp(LetterEvent):
 
 
 class LetterRetried(LetterEvent):
-    pass
+    gave_up: int  # the sequence of the HandlerGaveUp that it answers
 
 
 def retry_delay_s(attempt: int, left_s: float, jitter: float) -> float | None:

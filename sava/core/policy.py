@@ -2,6 +2,7 @@
 
 import tomllib
 from fnmatch import fnmatchcase
+from functools import cached_property
 from typing import Self
 
 from pydantic import Field, ValidationError, model_validator
@@ -9,6 +10,10 @@ from pydantic import Field, ValidationError, model_validator
 from sava.core.channels import Pv
 from sava.core.events import Event, Fold, Record
 from sava.core.values import Refused, Value, first_cause
+
+
+def is_pattern(name: str) -> bool:
+    return not set("*?[").isdisjoint(name)
 
 
 def matches(pv: str, glob: str) -> bool:
@@ -86,10 +91,19 @@ class Rules(Value):
                     ru=f"Политика не разрешает читать {pv}.",
                 )
 
+    @cached_property
+    def _places(self) -> tuple[dict[str, int], list[int]]:
+        """A policy may list thousands of channels by name, and only its few patterns need trying."""
+        named = {rule.channels: place for place, rule in enumerate(self.policy.write)}
+        return named, sorted((place for name, place in named.items() if is_pattern(name)), reverse=True)
+
     def rule_for(self, pv: str) -> WriteRule | None:
         # `MG*` must not open `MG1.DRVH`: a field is writable only by a rule that spells out a dot.
-        rules = (rule for rule in reversed(self.policy.write) if "." in rule.channels or "." not in pv)
-        rule = next((rule for rule in rules if matches(pv, rule.channels)), None)
+        named, patterns = self._places
+        rules, place = self.policy.write, named.get(pv, -1)
+        later = (i for i in patterns if i > place and ("." in rules[i].channels or "." not in pv))
+        place = next((i for i in later if matches(pv, rules[i].channels)), place)
+        rule = rules[place] if place >= 0 else None
         return rule if rule and rule.writable and self.readable(pv) else None
 
     def require_sound(self) -> None:

@@ -40,10 +40,11 @@ class Log(Protocol):
 
     async def next(self, subject: str, after: int = 0) -> Record[Event] | None: ...
 
-    def read(
-        self, after: int, until: int, subjects: Sequence[str] = (), since: datetime | None = None
-    ) -> AsyncIterator[list[Stored]]:
+    def read(self, after: int, until: int, subjects: Sequence[str] = ()) -> AsyncIterator[list[Stored]]:
         """Batches of the stored events with `after < seq <= until`, in order."""
+
+    async def last_before(self, moment: datetime, until: int) -> int:
+        """The last sequence, up to `until`, that was stored before `moment`."""
 
     def listen(self, listener: Callable[[Record[Event]], None]) -> AbstractContextManager[None]:
         """Call `listener` with every event after `position`, in order. It must not block."""

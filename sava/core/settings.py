@@ -16,6 +16,11 @@ class DatabaseSettings(Setting):
     url: str = Field(default="", pattern="^(postgres(ql)?://.*)?$", description="A PostgreSQL URL; empty for SQLite.")
 
 
+class DiskSettings(Setting):
+    key = "disk"
+    reserve_mb: int = Field(default=50, ge=1, description="With less free, new work is refused so that runs can end.")
+
+
 class ControlSettings(Setting):
     key = "control"
     read_timeout_s: float = Field(default=2, gt=0, le=20, description="How long one read waits for all its channels.")

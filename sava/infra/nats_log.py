@@ -98,10 +98,16 @@ class NatsLog:
             return decode(Stored(found.seq or 0, subject, found.data or b""))
         return None
 
-    def read(
-        self, after: int, until: int, subjects: Sequence[str] = (), since: datetime | None = None
-    ) -> AsyncIterator[list[Stored]]:
-        return read_stream(self._client, after, until, subjects, since)
+    def read(self, after: int, until: int, subjects: Sequence[str] = ()) -> AsyncIterator[list[Stored]]:
+        return read_stream(self._client, after, until, subjects)
+
+    async def last_before(self, moment: datetime, until: int) -> int:
+        low, high = 0, until
+        while low < high:
+            middle = (low + high + 1) // 2
+            record = await self.next(">", middle - 1)
+            low, high = (middle, high) if record and record.at < moment else (low, middle - 1)
+        return low
 
     @contextmanager
     def listen(self, listener: Callable[[Record[Event]], None]) -> Iterator[None]:

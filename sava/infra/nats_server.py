@@ -79,7 +79,8 @@ def configuration(store: Path, port: int, admin_password: str, service_password:
     settings = {
         "listen": f"127.0.0.1:{port}",
         "max_payload": 8 * 2**20,
-        "jetstream": {"store_dir": str(store), "sync_interval": "always"},
+        # Left alone, the limit is a share of the space free at start, which a grown log can already exceed.
+        "jetstream": {"store_dir": str(store), "sync_interval": "always", "max_file_store": 2**50},
         "authorization": {"users": users},
     }
     return json.dumps(settings, indent=2, ensure_ascii=False)

@@ -5,7 +5,6 @@ import json
 import logging
 from collections.abc import AsyncIterator, Iterator, Sequence
 from contextlib import asynccontextmanager, contextmanager, suppress
-from datetime import datetime
 from typing import Any
 
 import nats.errors
@@ -67,9 +66,7 @@ def unreachable(client: Client) -> Iterator[None]:
         ) from error
 
 
-async def read_stream(
-    client: Client, after: int, until: int, subjects: Sequence[str], since: datetime | None
-) -> AsyncIterator[list[Stored]]:
+async def read_stream(client: Client, after: int, until: int, subjects: Sequence[str]) -> AsyncIterator[list[Stored]]:
     """Raw pull requests with a callback, which are three times as fast as `fetch`."""
     if after >= until:
         return
@@ -87,16 +84,15 @@ async def read_stream(
         batches.put_nowait((batch, bool(message.reply) or (message.headers or {}).get("Status") == "409"))
         batch = []
 
-    start: dict[str, object] = {"deliver_policy": "by_start_sequence", "opt_start_seq": after + 1}
-    if since:
-        start = {"deliver_policy": "by_start_time", "opt_start_time": since}
     config = api.ConsumerConfig(
+        deliver_policy=api.DeliverPolicy.BY_START_SEQUENCE,
+        opt_start_seq=after + 1,
         ack_policy=api.AckPolicy.NONE,
         filter_subjects=[PREFIX + subject for subject in subjects] or None,
         mem_storage=True,
         num_replicas=1,
         inactive_threshold=300,
-    ).evolve(**start)
+    )
     with unreachable(client):
         name = (await js.add_consumer(STREAM, config)).name
         subscription = await client.subscribe(inbox, cb=on_message)

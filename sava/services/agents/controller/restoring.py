@@ -1,7 +1,5 @@
 """Proposing the setpoints from before a run."""
 
-
-
 from sava.commands.calls import Call
 from sava.commands.consent import ending, load_proposal
 from sava.commands.propose import propose

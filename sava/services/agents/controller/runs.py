@@ -9,7 +9,7 @@ from sava.core.envelope import EnvelopeConfirmed
 from sava.core.events import Record
 from sava.core.people import PEOPLE
 from sava.core.policy import POLICY
-from sava.core.ports import Conflict, Reader
+from sava.core.ports import Reader
 from sava.core.procedures import Report
 from sava.core.runs import MACHINE, Machine, MachineEvent, RunEnded, RunStarted, WriteSettled
 from sava.core.settings import ControlSettings
@@ -34,13 +34,9 @@ async def run_envelope(site: Site, consent: Record[EnvelopeConfirmed]) -> None:
         verdict = decide_start(
             machine, envelope, consents, kind=site.machine, people=people, rules=rules, present=present, now=site.now()
         )
-        try:
-            started = await site.log.append(verdict, consent.sequel(), after=head)
+        if started := await site.append_at(mirror, verdict, consent.sequel(), head):
             break
-        except Conflict:
-            await site.log.catch_up()
     if isinstance(verdict, RunStarted):
-        await site.log.reach(started.seq)
         with suppress(Fenced):
             await Performance(site, envelope, started.sequel(), present).perform()
     return None

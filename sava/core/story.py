@@ -1,0 +1,87 @@
+"""Events as the lines of a story, for an auditor."""
+
+import json
+from datetime import datetime
+from typing import Any
+
+from sava.core.channels import show
+from sava.core.envelope import EnvelopeConfirmed, EnvelopeProposed, EnvelopeRejected, KeyClaimed
+from sava.core.events import Record
+from sava.core.notices import NoticeIssued
+from sava.core.outcomes import OUTCOMES
+from sava.core.outside import ChangedOutside, SetpointsSeen
+from sava.core.reply import plain
+from sava.core.runs import ReadingsUsed, RunEnded, RunStarted, WriteApplied, WriteIntended
+from sava.core.seals import LogSealed
+from sava.core.turns import ReplyComposed, RequestReceived, ToolCalled, ToolSucceeded
+from sava.core.values import Lang, Problem, Value
+
+LONGEST_FACTS = 400
+
+
+class Step(Value):
+    seq: int
+    at: datetime
+    actor: str
+    type: str
+    correlation: str
+    text: str
+
+
+def step_of(record: Record[Any], lang: Lang) -> Step | None:
+    """None for bookkeeping, and for results that the reply repeats."""
+    if isinstance(record.event, ToolSucceeded | KeyClaimed | LogSealed):
+        return None
+    links = {"seq": record.seq, "at": record.at, "actor": record.actor, "correlation": record.correlation}
+    return Step.model_validate(links | {"type": record.type, "text": _words(record.event, lang)})
+
+
+def _words(event: Any, lang: Lang) -> str:
+    def t(en: str, ru: str) -> str:
+        return ru if lang == "ru" else en
+
+    match event:
+        case RequestReceived():
+            return f"({event.via}) {event.text or (event.call.tool if event.call else '')}"
+        case ToolCalled():
+            return f"{event.call.tool} {_facts(event.call.args)}"
+        case ReplyComposed(reply=reply):
+            proposed = [t(f"Proposal {p.id}.", f"Предложение {p.id}.") for p in [reply.proposal] if p]
+            return plain((*reply.blocks, *proposed))
+        case EnvelopeProposed():
+            return event.envelope.text
+        case EnvelopeConfirmed():
+            how = f"({event.via}{', «' + event.words + '»' if event.words else ''})"
+            return (
+                t(f"Confirmed {event.id} {how}; text digest ", f"Подтверждено {event.id} {how}; хеш текста ")
+                + event.digest
+            )
+        case EnvelopeRejected():
+            return t(f"Rejected {event.id} ({event.via}).", f"Отклонено {event.id} ({event.via}).")
+        case RunStarted():
+            return f"{event.run}: {event.purpose(lang)}"
+        case WriteIntended():
+            return f"caput {event.pv}: {show(event.old, digits=15)} → {show(event.value, event.units, lang, 15)}"
+        case WriteApplied() | ReadingsUsed():
+            return ", ".join(f"{reading.pv} = {reading.show(lang)}" for reading in event.readings)
+        case RunEnded():
+            return (
+                f"{event.run}: {OUTCOMES[event.outcome](lang)}. {event.problem(lang) if event.problem else ''}".strip()
+            )
+        case ChangedOutside():
+            moves = "; ".join(change.tell(lang) for change in event.changes)
+            return t("Changed outside SAVA: ", "Изменено вне SAVA: ") + moves
+        case SetpointsSeen():
+            return t(
+                f"First sight of {len(event.values)} setpoints.", f"Впервые прочитаны уставки: {len(event.values)}."
+            )
+        case NoticeIssued():
+            return f"→ {', '.join(event.to)}: {next((r.text for key, r in event.replies.items() if key == lang), '')}"
+    if isinstance(problem := getattr(event, "problem", None), Problem):
+        return problem(lang)
+    return _facts(event.model_dump(mode="json", exclude_defaults=True))
+
+
+def _facts(facts: dict[str, Any]) -> str:
+    text = json.dumps(facts, ensure_ascii=False)
+    return text if len(text) <= LONGEST_FACTS else text[:LONGEST_FACTS] + "…"

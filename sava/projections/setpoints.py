@@ -1,0 +1,65 @@
+"""Every known value of every writable channel, and who gave it."""
+
+from datetime import datetime
+from typing import Any
+
+from sqlalchemy import JSON, BigInteger, Column, Connection, Index, Integer, Table, func, select
+
+from sava.core.channels import Scalar
+from sava.core.events import Record
+from sava.core.outside import ChangedOutside, SetpointsSeen, settled_value
+from sava.core.runs import WriteIntended, WriteSettled
+from sava.projections.tables import Moment, Rows, Words, folds, key, metadata
+
+setpoints = Table(
+    "setpoints",
+    metadata,
+    key("number"),
+    Column("seq", BigInteger),
+    Column("at", Moment),
+    Column("pv", Words),
+    Column("source", Words),  # "sava", "outside", or "seen" for a first value
+    Column("operator", Words),
+    Column("run", Words),
+    Column("times", Integer),
+    # [old, new], in an array because SQLite would turn a bare JSON number into a number. Either may be null.
+    Column("change", JSON),
+    Index("setpoints_by_pv", "pv", "at"),
+)
+
+
+def _insert(record: Record[Any], rows: Rows, pv: str, source: str, *change: Scalar | None, **rest: Any) -> None:
+    facts = {"seq": record.seq, "at": record.at, "pv": pv, "source": source, "change": change, "times": 1}
+    rows.insert(setpoints, number=rows.count("setpoints"), **facts | rest)
+
+
+@folds(WriteIntended)
+def _intent(record: Record[WriteIntended], rows: Rows) -> None:
+    rows.memory["old"] = record.event.old  # there is never more than one unsettled write
+
+
+@folds(WriteSettled)
+def _write(record: Record[WriteSettled], rows: Rows) -> None:
+    event = record.event
+    _insert(
+        record, rows, event.pv, "sava", rows.memory["old"], settled_value(event), operator=record.actor, run=event.run
+    )
+
+
+@folds(SetpointsSeen)
+def _seen(record: Record[SetpointsSeen], rows: Rows) -> None:
+    for pv, value in record.event.values.items():
+        _insert(record, rows, pv, "seen", None, value)
+
+
+@folds(ChangedOutside)
+def _outside(record: Record[ChangedOutside], rows: Rows) -> None:
+    for change in record.event.changes:
+        _insert(record, rows, change.pv, "outside", change.start, change.to, times=change.times)
+
+
+def setpoints_at(connection: Connection, moment: datetime) -> dict[str, Scalar | None]:
+    """None where the last write's outcome is unknown."""
+    c = setpoints.c
+    latest = select(func.max(c.number)).where(c.at <= moment).group_by(c.pv)
+    return {pv: change[1] for pv, change in connection.execute(select(c.pv, c.change).where(c.number.in_(latest)))}
