@@ -1,0 +1,53 @@
+"""Which channels the recorder subscribes to."""
+
+import asyncio
+import re
+from collections.abc import Sequence
+from contextlib import suppress
+from fnmatch import translate
+from itertools import chain, islice
+
+from sava.commands.site import Site
+from sava.core.catalogue import CATALOGUE
+from sava.core.facility import FACILITY, Orbit
+from sava.core.history import ArchiverSettings, RecorderSettings
+from sava.core.policy import POLICY
+from sava.core.ports import Conflict, Shelf, Signals
+
+ASKED = "recorder.asked"  # a key on the shelf, and the signal that it has changed
+MOST_ASKED = 500
+SMALL_CATALOGUE = 1000
+
+
+async def recorded(site: Site) -> list[str]:
+    """The configured channels, those asked about and, with no archiver, the orbit and all of a small catalogue."""
+    settings = site.settings[RecorderSettings]
+    if not settings.enabled:
+        return []
+    rules, names = await site.state(POLICY), (await site.state(CATALOGUE)).channels
+    asked = await (await site.port(Shelf)).get(ASKED)
+    usual: list[str] = []
+    if not site.settings[ArchiverSettings].url:
+        planes = [plane for line in (await site.state(FACILITY))[Orbit].lines.values() for plane in (line.x, line.y)]
+        usual = [pv for plane in planes for pv in (*plane.pickups, *plane.correctors)]
+        usual += names if site.machine == "twin" or len(names) <= SMALL_CATALOGUE else ()
+
+    def choose() -> list[str]:
+        globs = [glob for glob in settings.channels if set("*?[") & set(glob)]
+        matching = filter(re.compile("|".join(map(translate, globs))).match, list(names)) if globs else ()
+        named = (pv for pv in settings.channels if pv not in globs)
+        wanted = dict.fromkeys(chain(named, asked.value.decode().split() if asked else (), matching, usual))
+        return list(islice(filter(rules.readable, wanted), settings.most_channels))
+
+    return await asyncio.to_thread(choose)
+
+
+async def start_recording(site: Site, pvs: Sequence[str]) -> None:
+    """Record these from now on, in place of the channels that were asked about longest ago."""
+    shelf = await site.port(Shelf)
+    while True:
+        before = await shelf.get(ASKED)
+        asked = list(dict.fromkeys(chain(pvs, before.value.decode().split() if before else ())))[:MOST_ASKED]
+        with suppress(Conflict):
+            await shelf.put(ASKED, " ".join(asked).encode(), after=before.revision if before else 0)
+            return await (await site.port(Signals)).send(ASKED, b"")
