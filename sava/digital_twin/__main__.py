@@ -8,6 +8,7 @@ from pathlib import Path
 
 import uvloop
 
+from sava.digital_twin.channels import SIGNALS, linac
 from sava.digital_twin.ioc import Twin
 
 
@@ -23,7 +24,7 @@ def main() -> None:
         EPICS_CAS_AUTO_BEACON_ADDR_LIST="NO",
         EPICS_CAS_BEACON_ADDR_LIST="127.0.0.1",
     )
-    twin = Twin(args.seed, args.autosave)
+    twin = Twin(linac, SIGNALS, args.seed, args.autosave)
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     try:
         uvloop.run(twin.serve())

@@ -1,37 +1,17 @@
 """Every channel of the twin: its name, what it means, and how its value follows from the plant."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator
 from functools import partial
 from operator import methodcaller
 from typing import Any
 
 from sava.digital_twin.beam import NOMINAL_POWER_MW
 from sava.digital_twin.lattice import SECTIONS, Element, elements
-from sava.digital_twin.plant import DIPOLE_A, Key, Plant
+from sava.digital_twin.plant import DIPOLE_A, Plant
+from sava.digital_twin.signals import Signal
 
 ON_OFF = ("Off", "On")
 PLANES = {"x": ("horizontal", "H", "X"), "y": ("vertical", "V", "Y")}
-
-
-@dataclass(frozen=True)
-class Signal:
-    name: str
-    description: str
-    device: str
-    units: str = ""
-    main: bool = False  # it is meant when only its device is named
-    states: tuple[str, ...] = ()  # of an enum
-    # A setpoint has:
-    key: Key | None = None
-    initial: float = 0
-    limits: tuple[float, float] = (0, 1)
-    # A measurement has:
-    measure: Callable[[Plant], float | None] | None = None  # None while there is nothing to measure
-    noise: float = 0
-    relative_noise: float = 0
-    fast: bool = False  # it updates ten times a second, not once
-    alarm_above: tuple[float, float] | None = None  # minor, major
 
 
 class Device:
@@ -83,7 +63,13 @@ def _klystron(e: Element) -> Iterator[Signal]:
     yield klystron.readback("phase", "phase", "deg", noise=0.05, main=True)
     yield measured("reflected", "reflected power", "MW", "reflected_power", noise=0.002, alarm_above=(1, 2))
     yield measured("modulator", "modulator voltage", "kV", "modulator_voltage")
-    yield klystron.signal("-state:Sts", "status", states=ON_OFF, measure=methodcaller("delivered", e.name, "enable"))
+    status = partial(klystron.signal, fast=True)
+    yield status("-state:Sts", "status", states=ON_OFF, measure=methodcaller("delivered", e.name, "enable"))
+    tripped = methodcaller("tripped", e.name)
+    yield status("-interlock:Sts", "interlock", states=("OK", "Tripped"), measure=tripped, alarm_above=(0, 0))
+    yield klystron.signal(
+        "-reset:Cmd", "interlock reset", states=("Idle", "Reset"), key=(e.name, "reset"), command=True
+    )
 
 
 def _magnets() -> Iterator[Signal]:
@@ -93,7 +79,7 @@ def _magnets() -> Iterator[Signal]:
         for plane, (side, letter, _) in PLANES.items():
             kick = {"key": (e.name, plane), "limits": (-2, 2), "main": True}
             yield corrector.signal(f":{letter}KICK", f"{side} kick setpoint", "mrad", **kick)
-            yield corrector.measured(f"kick{letter}", f"{side} kick readback", "mrad", "delivered", plane, noise=2e-4)
+            yield corrector.measured(f"kick{letter}", f"{side} kick readback", "mrad", "kick", plane, noise=2e-4)
         yield corrector.coil()
     for e in elements("quadrupole"):
         quadrupole = Device("MG", e.section, e.name, "quadrupole")
@@ -154,3 +140,9 @@ SIGNALS = [
     *_diagnostics(),
     *_services(),
 ]
+
+
+def linac(seed: int, setpoints: dict[tuple[str, str], float] | None = None) -> Plant:
+    """The linac at its nominal settings, but for `setpoints`."""
+    nominal = {signal.key: signal.initial for signal in SIGNALS if signal.key}
+    return Plant(seed, nominal | (setpoints or {}), iocs=sorted({signal.ioc for signal in SIGNALS}))

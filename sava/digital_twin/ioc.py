@@ -1,24 +1,30 @@
-"""The twin as a Channel Access server."""
+"""A simulated machine as a Channel Access server."""
 
 import asyncio
 import itertools
 import json
 import math
+import os
+import secrets
+import time
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from caproto import AccessRights, AlarmSeverity, AlarmStatus, ChannelDouble, ChannelEnum
-from caproto.asyncio.server import Context
+from caproto import AccessRights, AlarmStatus, ChannelDouble, ChannelEnum
 
-from sava.digital_twin.channels import SIGNALS, Signal
-from sava.digital_twin.plant import Plant
+from sava.digital_twin.backstage import ADDRESS_FILE
+from sava.digital_twin.ca_server import Server
+from sava.digital_twin.faults import Key, Simulation
+from sava.digital_twin.signals import Instruments, Measured, Signal
 
 TICK_S = 0.1
+STATUS = (AlarmStatus.NO_ALARM, AlarmStatus.HIGH, AlarmStatus.HIHI, AlarmStatus.READ)  # by severity
 
 
-def _channel(signal: Signal, plant: Plant) -> Any:
+def _channel(signal: Signal, plant: Simulation) -> Any:
     base: Any = ChannelEnum if signal.states else ChannelDouble
 
     class Channel(base):  # type: ignore[misc]
@@ -31,8 +37,8 @@ def _channel(signal: Signal, plant: Plant) -> Any:
             if not math.isfinite(number):
                 raise ValueError("not a finite number")
             if signal.key:
-                plant.setpoints[signal.key] = number
-            return value
+                plant.write(signal.key, number)
+            return signal.states[0] if signal.command else value
 
     value = plant.setpoints[signal.key] if signal.key else 0.0
     if signal.states:
@@ -41,54 +47,89 @@ def _channel(signal: Signal, plant: Plant) -> Any:
     return Channel(value=float(value), units=signal.units, precision=4, lower_ctrl_limit=low, upper_ctrl_limit=high)
 
 
-class QuietContext(Context):  # type: ignore[misc]
-    async def broadcast_beacon_loop(self) -> None:
-        """No beacons: nobody should discover a server that has the real machine's names."""
-
-
 class Twin:
-    def __init__(self, seed: int, autosave: Path | None) -> None:
-        self._autosave, self._seed, self._noise = autosave, seed, np.random.default_rng()
+    def __init__(
+        self,
+        build: Callable[[int, dict[Key, float]], Simulation],
+        signals: Sequence[Signal],
+        seed: int,
+        autosave: Path | None,
+    ) -> None:
+        self._signals, self._autosave, self._seed, self._key = signals, autosave, seed, secrets.token_hex(16)
         saved = json.loads(autosave.read_bytes()) if autosave and autosave.exists() else {}
         self._saved = saved["setpoints"] if saved.get("seed") == seed else {}
-        self.plant = Plant(seed, {s.key: self._saved.get(s.name, s.initial) for s in SIGNALS if s.key})
-        self.channels = {signal.name: _channel(signal, self.plant) for signal in SIGNALS}
+        self.plant = build(seed, {s.key: self._saved.get(s.name, s.initial) for s in signals if s.key})
+        self._channels = {signal.name: _channel(signal, self.plant) for signal in signals}
+        self._instruments, self._published = Instruments(self.plant), dict[str, Measured]()
 
     async def serve(self) -> None:
+        self._server, self._ticked_s = Server(self._channels), time.monotonic()
         await self._tick(0)
-        server = asyncio.create_task(QuietContext(self.channels, ["127.0.0.1"]).run())
-        for tick in itertools.count(1):
-            await asyncio.wait([server], timeout=TICK_S)
-            if server.done():
-                return server.result()  # type: ignore[no-any-return]
-            await self._tick(tick)
-            self.save()
+        async with await asyncio.start_server(self._backstage, "127.0.0.1") as backstage:
+            if self._autosave:
+                address = {"port": backstage.sockets[0].getsockname()[1], "key": self._key}
+                _replace(self._autosave.with_name(ADDRESS_FILE), address)
+            server = asyncio.create_task(self._server.run())
+            for tick in itertools.count(1):
+                await asyncio.wait([server], timeout=TICK_S)
+                if server.done():
+                    return server.result()  # type: ignore[no-any-return]
+                await self._tick(tick)
+                self.save()
         return None
 
     async def _tick(self, tick: int) -> None:
-        self.plant.advance()
-        for number, signal in enumerate(SIGNALS):
+        """Tick 0 updates every channel."""
+        before_s, self._ticked_s = self._ticked_s, time.monotonic()
+        self.plant.advance(self._ticked_s - before_s)
+        away = {device for kind, device in self.plant.faults if kind == "ioc-dropout"}
+        for number, signal in enumerate(self._signals):
             # Slow channels take turns, so that no tick keeps clients waiting.
-            if signal.measure and (signal.fast or tick == 0 or (tick + number) % 10 == 0):
-                await self._publish(signal, signal.measure(self.plant))
+            due = signal.measure and (signal.fast or tick == 0 or (tick + number) % 10 == 0)
+            if due and (measured := self._instruments.read(signal)):
+                await self._publish(signal, measured)
+        await self._server.serve_all_but({s.name for s in self._signals if s.ioc in away} if away else set())
 
-    async def _publish(self, signal: Signal, true: float | None) -> None:
-        value: Any = signal.states[int(true or 0)] if signal.states else true or 0.0
-        severity, status = AlarmSeverity.NO_ALARM, AlarmStatus.NO_ALARM
-        if true is None:
-            severity, status = AlarmSeverity.INVALID_ALARM, AlarmStatus.READ
-        elif not signal.states:
-            value = true * math.exp(self._noise.normal(0, signal.relative_noise)) + self._noise.normal(0, signal.noise)
-            if level := sum(value > limit for limit in signal.alarm_above or ()):
-                severity, status = AlarmSeverity(level), (AlarmStatus.HIGH, AlarmStatus.HIHI)[level - 1]
-        await self.channels[signal.name].write(value, verify_value=False, severity=severity, status=status)
+    async def _publish(self, signal: Signal, measured: Measured) -> None:
+        channel, (number, severity) = self._channels[signal.name], measured
+        if self._published.get(signal.name) == measured:  # like a record: processed, but no monitor is posted
+            await channel.write_metadata(publish=False, timestamp=time.time())
+            return
+        self._published[signal.name] = measured
+        value = signal.states[int(number)] if signal.states else number
+        status = AlarmStatus.STATE if signal.states and severity else STATUS[severity]
+        await channel.write(value, verify_value=False, severity=severity, status=status)
+
+    async def _backstage(self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
+        with suppress(OSError, ValueError, KeyError, TypeError):
+            request = json.loads(await reader.readline())
+            if secrets.compare_digest(request["key"], self._key):
+                try:
+                    answer = {"result": await self._act(request["verb"], request["args"])}
+                except (ValueError, TypeError) as error:
+                    answer = {"error": str(error)}
+                writer.write(json.dumps(answer).encode() + b"\n")
+        writer.close()
+
+    async def _act(self, verb: str, args: dict[str, Any]) -> Any:
+        if verb == "truth":
+            self.plant.advance()
+            return self.plant.truth()
+        result = asdict(self.plant.inject(**args)) if verb == "inject" else list(map(asdict, self.plant.clear(**args)))
+        await self._tick(0)  # whoever asked may read at once
+        return result
 
     def save(self) -> None:
         """Like a real IOC, it comes back from a restart with its setpoints."""
-        setpoints = {signal.name: self.plant.setpoints[signal.key] for signal in SIGNALS if signal.key}
+        setpoints = {signal.name: self.plant.setpoints[signal.key] for signal in self._signals if signal.key}
         if self._autosave and setpoints != self._saved:
             with suppress(OSError):  # a full disk must not stop the machine
-                draft = self._autosave.with_suffix(".new")
-                draft.write_text(json.dumps({"seed": self._seed, "setpoints": setpoints}))
-                draft.replace(self._autosave)
+                _replace(self._autosave, {"seed": self._seed, "setpoints": setpoints})
                 self._saved = setpoints
+
+
+def _replace(path: Path, facts: dict[str, Any]) -> None:
+    draft = path.with_suffix(".new")
+    with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+        json.dump(facts, file)
+    draft.replace(path)

@@ -15,4 +15,6 @@ def catalogue() -> list[dict[str, Any]]:
 
 
 def policy() -> dict[str, Any]:
-    return {"write": [{"channels": s.name, "min": s.limits[0], "max": s.limits[1]} for s in SIGNALS if s.key]}
+    writable = (s for s in SIGNALS if s.key)
+    rules = [{"channels": s.name, "min": s.limits[0], "max": s.limits[1], "command": s.command} for s in writable]
+    return {"write": rules}
