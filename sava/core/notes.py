@@ -1,6 +1,7 @@
 """What people dictate to the logbook."""
 
 from sava.core.events import Event
+from sava.core.reply import File
 
 
 class NoteRecorded(Event):
@@ -8,3 +9,4 @@ class NoteRecorded(Event):
     id: str
     text: str
     subsystem: str
+    files: tuple[File, ...] = ()  # photos and other attachments

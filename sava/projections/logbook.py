@@ -10,7 +10,7 @@ from sava.core.events import Record
 from sava.core.facility import About
 from sava.core.notes import NoteRecorded
 from sava.core.outcomes import OUTCOMES, changes_table
-from sava.core.reply import Block, table
+from sava.core.reply import Block, File, table
 from sava.core.runs import Change, Outcome, RunEnded, RunFinished, RunInterrupted
 from sava.core.values import Lang, Value
 from sava.projections.tables import Moment, Rows, Words, folds, key, metadata
@@ -30,6 +30,7 @@ entries = Table(
     Column("writes", Integer),
     Column("confirmed_by", JSON),
     Column("channels", JSON),
+    Column("files", JSON),
 )
 
 
@@ -46,6 +47,7 @@ class Entry(Value):
     writes: int
     confirmed_by: tuple[str, ...]
     channels: tuple[Change, ...]
+    files: tuple[File, ...] = ()
 
 
 def _insert(record: Record[Any], rows: Rows, **entry: Any) -> None:
@@ -55,7 +57,8 @@ def _insert(record: Record[Any], rows: Rows, **entry: Any) -> None:
 
 @folds(NoteRecorded)
 def _note(record: Record[NoteRecorded], rows: Rows) -> None:
-    _insert(record, rows, kind="note", text=record.event.text, writes=0, confirmed_by=[], channels=[])
+    text, files = record.event.text, [file.model_dump() for file in record.event.files]
+    _insert(record, rows, kind="note", text=text, writes=0, confirmed_by=[], channels=[], files=files)
 
 
 @folds(RunFinished, RunInterrupted)
@@ -74,6 +77,7 @@ def _action(record: Record[RunEnded], rows: Rows) -> None:
         writes=sum(change.writes for change in ended.changes),
         confirmed_by=ended.confirmed_by,
         channels=[change.model_dump() for change in ended.changes],
+        files=[],
     )
 
 
@@ -84,8 +88,10 @@ def find(connection: Connection, *conditions: Any, limit: int | None = None) -> 
 
 
 def tell_entries(found: list[Entry], about: About) -> Block:
-    rows = ((f"#{e.number}", about.clock(e.at), e.operator, e.subsystem, " ".join(e.text.split())) for e in found)
-    return table((), rows)
+    def told(entry: Entry) -> str:
+        return " ".join((*entry.text.split(), *(f"[{file.name}]" for file in entry.files)))
+
+    return table((), ((f"#{e.number}", about.clock(e.at), e.operator, e.subsystem, told(e)) for e in found))
 
 
 def tell_entry(entry: Entry, about: About, lang: Lang) -> list[Block]:
@@ -94,4 +100,4 @@ def tell_entry(entry: Entry, about: About, lang: Lang) -> list[Block]:
         who = ", ".join(entry.confirmed_by)
         en = f"Run {entry.run}, confirmed by {who}. Writes: {entry.writes}."
         blocks.append(f"Запуск {entry.run}, подтверждение: {who}. Записей: {entry.writes}." if lang == "ru" else en)
-    return [*blocks, changes_table(entry.channels, lang)] if entry.channels else blocks
+    return [*blocks, changes_table(entry.channels, lang)] if entry.channels else [*blocks, *entry.files]
