@@ -1,5 +1,6 @@
 """Who may do what."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 from typing import Annotated, Literal
 
@@ -77,3 +78,31 @@ def require_role(people: People, name: str, needed: Role) -> Role:
             ru=f"Для этого нужна роль {needed}, а у {name} роль {role}.",
         )
     return role
+
+
+def decide_add(people: People, name: str, role: Role, reserved: Iterable[str]) -> RoleGranted:
+    """A name signs logbook entries, so it must not pass for another person's or for one of SAVA's own."""
+    if taken := next((other for other in (*people, *reserved) if other.casefold() == name.casefold()), None):
+        raise Refused("name_taken", en=f"The name {taken} is already in use.", ru=f"Имя {taken} уже занято.")
+    return RoleGranted(name=name, role=role)
+
+
+def decide_role(people: People, name: str, role: Role, owner: str) -> RoleGranted:
+    _require_changeable(people, name, owner)
+    return RoleGranted(name=name, role=role)
+
+
+def decide_remove(people: People, name: str, owner: str) -> PersonRemoved:
+    _require_changeable(people, name, owner)
+    return PersonRemoved(name=name)
+
+
+def _require_changeable(people: People, name: str, owner: str) -> None:
+    if name not in people:
+        raise Refused("no_such_person", en=f"{name} is not registered here.", ru=f"Пользователя {name} здесь нет.")
+    if name == owner:
+        raise Refused(
+            "owner",
+            en=f"{name} owns the installation's folder, and so is always an administrator.",
+            ru=f"{name} владеет папкой установки и потому всегда администратор.",
+        )

@@ -66,6 +66,8 @@ class Gateway:
         """Check the role, and record any refusal inside the block."""
         try:
             require_role(await self.site.state(PEOPLE), who.name, role)
+            if role == Role.ADMIN and who.via == "agent":
+                raise Refused("role", en="An outside agent can't administer.", ru="Внешний агент не администрирует.")
             yield Origin(who.name)
         except Refused as refusal:
             refused = RequestRefused(id=os.urandom(12).hex(), action=action, problem=refusal.problem)

@@ -20,6 +20,10 @@ class Gone(Stop):
     """The connection broke after the request was sent, so it may have taken effect."""
 
 
+class SignedOut(Stop):
+    """The session has expired or was revoked."""
+
+
 def home_path() -> Path:
     default = Path(os.environ.get("XDG_DATA_HOME") or Path.home() / ".local/share") / "sava"
     return Path(os.environ.get("SAVA_HOME") or default).expanduser().absolute()
@@ -29,23 +33,38 @@ def owner_name() -> str:
     return getpass.getuser()
 
 
+def login_path() -> Path:
+    return home_path() / "secrets/login.json"
+
+
 class Client:
-    def __init__(self) -> None:
+    """Acts as whoever `sava login` signed in, and otherwise as the owner of the local installation."""
+
+    def __init__(self, login: dict[str, str] | None = None) -> None:
+        """`login` has `web` and `token`, each by default the local installation's; so `{}` is always its owner."""
         home = home_path()
-        self._absent = Stop(f"SAVA is not running in {home}: start it with `sava up`.")
+        if login is None:
+            login = json.loads(login_path().read_bytes()) if login_path().exists() else {}
+        remote = login.get("web")
+        local = f"SAVA is not running in {home}: start it with `sava up`."
+        self._absent = f"SAVA does not answer at {remote}" if remote else local
+        self._remote = bool(remote)
         try:
-            self.running = json.loads((home / "running.json").read_bytes())
-            self._token = (home / "secrets/token").read_text()
+            self.running = {"web": remote} if remote else json.loads((home / "running.json").read_bytes())
+            self._token = login["token"] if "token" in login else (home / "secrets/token").read_text()
         except FileNotFoundError:
-            raise self._absent from None
+            raise Stop(local) from None
 
     def open(self, method: str, path: str, body: object = None, **query: object) -> http.client.HTTPResponse:
         """`body` goes as JSON, unless it is bytes."""
-        connection = http.client.HTTPConnection(urlsplit(self.running["web"]).netloc)
         try:
+            url = urlsplit(self.running["web"])
+            connect = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
+            connection = connect(url.netloc, timeout=10)
             connection.connect()
-        except OSError:
-            raise self._absent from None
+        except (OSError, ValueError, http.client.InvalidURL) as cause:
+            raise Stop(f"{self._absent}: {cause}." if self._remote else self._absent) from None
+        connection.sock.settimeout(None)  # a run may take long
         kind = "application/octet-stream" if isinstance(body, bytes) else "application/json"
         content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         target = f"{path}?{urlencode({k: v for k, v in query.items() if v is not None}, doseq=True)}"
@@ -59,6 +78,8 @@ class Client:
         if response.status >= 400:
             is_json = response.getheader("Content-Type", "").startswith("application/json")
             error = json.load(response).get("error") if is_json else None
+            if response.status == 401 and self._token:
+                raise SignedOut(f"{error} Use `sava login` again, or `sava logout`.")
             raise (Gone if response.status >= 500 else Stop)(error or f"SAVA failed: {response.reason}.")
         return response
 

@@ -16,7 +16,7 @@ from sava.core.people import Identity
 from sava.core.values import Refused, Trouble
 from sava.ui.gateway import Gateway
 from sava.ui.web import routes
-from sava.ui.web.access import guard
+from sava.ui.web.access import Door, guard
 from sava.ui.web.reference import ReferencePage
 
 LARGEST_BODY_BYTES = 2**20  # routes that take files raise it for themselves
@@ -30,7 +30,8 @@ def _trouble(_: Any, trouble: Trouble) -> Response[dict[str, str]]:
 
 def _bad_request(_: Any, error: HTTPException) -> Response[dict[str, str]]:
     causes = [f"{item.get('key')}: {item['message']}" for item in error.extra or () if isinstance(item, dict)]
-    return Response({"error": "; ".join(causes) or error.detail, "code": "http"}, status_code=error.status_code)
+    body = {"error": "; ".join(causes) or error.detail, "code": "http"}
+    return Response(body, status_code=error.status_code, headers=error.headers)
 
 
 def create_app(gateway: Gateway, owner: Identity, owner_token: str) -> Litestar:
@@ -38,7 +39,7 @@ def create_app(gateway: Gateway, owner: Identity, owner_token: str) -> Litestar:
     return Litestar(
         [handler for module in modules for handler in module.routes],
         guards=[guard],
-        state=State({"gateway": gateway, "owner": owner, "owner_token": owner_token}),
+        state=State({"gateway": gateway, "door": Door(gateway.site, owner, owner_token)}),
         exception_handlers={Trouble: _trouble, HTTPException: _bad_request},
         plugins=[PydanticPlugin(prefer_alias=True)],
         request_max_body_size=LARGEST_BODY_BYTES,

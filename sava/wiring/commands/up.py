@@ -4,7 +4,7 @@ import re
 import subprocess
 import sys
 import time
-from argparse import ArgumentParser, ArgumentTypeError, Namespace
+from argparse import SUPPRESS, ArgumentParser, ArgumentTypeError, Namespace
 from contextlib import suppress
 
 from sava.infra.home import Home
@@ -30,6 +30,7 @@ def arguments(parser: ArgumentParser) -> None:
     manner = parser.add_mutually_exclusive_group()
     manner.add_argument("--detach", action="store_true", help="return once it is ready")
     manner.add_argument("--chat", action="store_true", help="talk with it, and stop it on leaving")
+    manner.add_argument("--silent", action="store_true", help=SUPPRESS)  # keeps the sign-in link out of log files
     machine = parser.add_mutually_exclusive_group()
     machine.add_argument("--seed", type=_seed, help="the twin's errors follow from it")
     machine.add_argument("--epics", type=_addresses, metavar="ADDR[,ADDR...]", help="IOCs, gateways or broadcasts")
@@ -44,10 +45,10 @@ def run(args: Namespace) -> None:
         if free and not (args.detach or args.chat):
             from sava.wiring.local import run_installation
 
-            return run_installation(home, args.seed, args.epics, ready=lambda: status.run(args))
+            return run_installation(home, args.seed, args.epics, ready=lambda: None if args.silent else _greet(args))
     started = _start_apart(args, home) if free else None
     _wait_until_ready(home, started)
-    status.run(args)
+    _greet(args)
     if args.chat:
         from sava.ui.terminal.commands import chat
 
@@ -58,6 +59,11 @@ def run(args: Namespace) -> None:
                 started.terminate()
                 started.wait()
     return None
+
+
+def _greet(args: Namespace) -> None:
+    owner = Client({})
+    status.report(args, owner, sign_in=owner.call("POST", "/api/codes", {})["link"])
 
 
 def _require_same_machine(args: Namespace, home: Home, *, running: bool) -> None:
@@ -72,7 +78,7 @@ def _require_same_machine(args: Namespace, home: Home, *, running: bool) -> None
 def _start_apart(args: Namespace, home: Home) -> subprocess.Popen[bytes]:
     options = ["--epics", ",".join(args.epics)] if args.epics else [] if args.seed is None else [f"--seed={args.seed}"]
     with (home.folder("logs") / "console.log").open("wb") as console:
-        command = [sys.executable, "-P", "-m", "sava", "up", *options]
+        command = [sys.executable, "-P", "-m", "sava", "up", "--silent", *options]
         return subprocess.Popen(
             command, stdin=subprocess.DEVNULL, stdout=console, stderr=console, start_new_session=True
         )
@@ -83,7 +89,7 @@ def _wait_until_ready(home: Home, started: subprocess.Popen[bytes] | None) -> No
     while time.monotonic() < deadline_s:
         ended = started and started.poll() is not None
         with suppress(Stop):
-            Client().call("GET", "/api/status")
+            Client({}).call("GET", "/api/status")
             return
         if ended:
             said = (home.folder("logs") / "console.log").read_text(errors="replace").strip()

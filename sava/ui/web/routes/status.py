@@ -19,6 +19,7 @@ class Status(Value):
     progress: RunProgress | None
     warnings: list[str]
     lang: Lang
+    name: str  # of the caller
 
 
 @get("/api/status", role=Role.OBSERVER)
@@ -38,6 +39,7 @@ async def status(request: Caller) -> Status:
         progress=progress if progress and machine.running and progress.run == machine.running.id else None,
         warnings=warnings,
         lang=(await gateway.talk(request.user)).lang,
+        name=request.user.name,
     )
 
 
