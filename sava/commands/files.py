@@ -1,5 +1,6 @@
 """Who may open a stored file. Every role but `knowledge` may open them all, as it may read the whole log."""
 
+from sava.commands.room import require_room
 from sava.commands.site import Site
 from sava.core.people import Role
 from sava.core.ports import Blobs, Shelf
@@ -14,6 +15,7 @@ def _key(sha256: str, name: str | None) -> str:
 
 async def store(site: Site, content: bytes, for_name: str | None) -> str:
     """Keep a file that this person may open whatever their role; with None, a document that everyone may."""
+    await require_room(site)
     sha256 = await (await site.port(Blobs)).put(content)
     await (await site.port(Shelf)).put(_key(sha256, for_name), b"1")
     return sha256

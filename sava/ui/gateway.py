@@ -9,6 +9,7 @@ from typing import Annotated, Any
 from pydantic import Field, StringConstraints
 
 from sava.commands.consent import answer, ending, load_proposal
+from sava.commands.room import require_room
 from sava.commands.site import Site
 from sava.core.envelope import (
     CONSENT_FRESH,
@@ -27,6 +28,7 @@ from sava.core.ports import Signals
 from sava.core.reply import File, Reply, ToolCall, say
 from sava.core.runs import MACHINE, RunEnded, RunProgress
 from sava.core.talk import TALKS, Talk
+from sava.core.telegram import TELEGRAM, require_may_confirm
 from sava.core.turns import LONGEST_REQUEST, ReplyComposed, RequestReceived
 from sava.core.values import Failed, Lang, Refused, Text, Value, digest
 from sava.core.words.sentence import language_of
@@ -102,6 +104,7 @@ class Gateway:
             return await self._turn(request, ask, origin)
 
     async def _turn(self, request: RequestReceived, ask: Ask, origin: Origin) -> Reply:
+        await require_room(self.site)
         with self.site.expect(lambda event: isinstance(event, ReplyComposed) and event.turn == request.turn) as replied:
             first = (await self.site.once(request, origin._replace(correlation=request.turn))).event
             if first is not request:
@@ -131,6 +134,7 @@ class Gateway:
                     proposed = await load_proposal(site, id)
                     envelope, people = proposed.event.envelope, await site.state(PEOPLE)
                     lang = envelope.lang
+                    require_may_confirm(await site.state(TELEGRAM), who, envelope.machine)
                     if seen is not None:
                         require_digest(envelope, seen)
                     claim = digest(who.name, key) if key else ""
