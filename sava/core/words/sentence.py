@@ -1,94 +1,63 @@
 """A sentence whose words are taken, one meaning at a time, until none is left."""
 
 import re
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
 from datetime import datetime
-from functools import lru_cache
-from typing import NamedTuple
-
-import Stemmer
-from rapidfuzz.distance import OSA
+from itertools import chain
 
 from sava.core.catalogue import Catalogue
 from sava.core.config import Facility
 from sava.core.reply import Focus
 from sava.core.values import Lang
+from sava.core.words.tokens import Token, learn, meant, stem, tokenize
 
-_TOKEN = re.compile(
-    r"""(?P<time>\d{1,2}:\d\d(?::\d\d)?(?![\w:]))
-      | (?P<name>[A-Za-z0-9_][A-Za-z0-9_\-.{}\[\]<>]*:[A-Za-z0-9_\-:.{}\[\]<>]*[A-Za-z0-9_}\]>])
-      | (?P<quoted>"[^"]*"|«[^»]*»)
-      | (?P<number>(?:(?<![\w.,])[-+−–])?(?:\d+(?:[.,]\d+)?|\.\d+)(?:[eE][-+]?\d+)?)
-      | (?P<word>[^\W\d_]+(?:'[a-z]+)?(?:\d+(?![.,]\d))?)
-      | (?P<sign>[^\s,.;:!?()—–-])""",
-    re.VERBOSE,
-)
-_STEMMERS = {True: Stemmer.Stemmer("english"), False: Stemmer.Stemmer("russian")}
+__all__ = ["FILLER", "Phrases", "Sentence", "Token", "World", "language_of", "stem", "tokenize"]
 
-
-class Token(NamedTuple):
-    kind: str  # a group of _TOKEN
-    text: str
-    stem: str
-    start: int
-    end: int
-
-    @property
-    def number(self) -> float | None:
-        return float(re.sub("[−–]", "-", self.text).replace(",", ".")) if self.kind == "number" else None
-
-
-@lru_cache(maxsize=20_000)
-def stem(word: str) -> str:
-    word = word.casefold().replace("ё", "е")
-    return str(_STEMMERS[word.isascii()].stemWord(word)) if len(word) > 3 else word
-
-
-def tokenize(text: str) -> tuple[Token, ...]:
-    return tuple(Token(m.lastgroup or "", m[0], stem(m[0]), *m.span()) for m in _TOKEN.finditer(text))
+# Of a longer request, such as a pasted note, only the beginning and the end are examined.
+MOST_WORDS, HEAD, TAIL = 400, 60, 20
+_CHUNK = re.compile(r"[^\s,;=?!()\"«»]*[^\s,;=?!()\"«».]")
 
 
 def language_of(text: str, otherwise: Lang) -> Lang:
     """Names and units belong to no language, so "PK4 y?" keeps the conversation's."""
-    if re.search("[а-яё]", text, re.IGNORECASE):
+    if re.search(r"(?<![a-z])[а-яё]++(?![a-z])", text, re.IGNORECASE):
         return "ru"
     return "en" if re.search(r"(?<![\w:-])(?!.?kick|.?rad\b)[A-Za-z][a-z]{2,}(?![\w-]|:\S)", text) else otherwise
 
 
 class Phrases:
-    """Alternatives separated by `|`, in either language. They match in any inflection."""
+    """Alternatives separated by `|`, in either language. They match in any inflection, and with a slip."""
 
     def __init__(self, *alternatives: str) -> None:
         phrases = {tokenize(phrase) for group in alternatives for phrase in group.split("|")} - {()}
-        self._by_first: dict[str, list[tuple[str, ...]]] = {}
-        for phrase in sorted(phrases, key=len, reverse=True):
-            self._by_first.setdefault(phrase[0].stem, []).append(tuple(token.stem for token in phrase))
-        self._long_words = [phrase[0] for phrase in phrases if len(phrase) == 1 and len(phrase[0].text) > 4]
-        self._misspelt = lru_cache(maxsize=2000)(self._is_misspelt)
+        self.by_first: dict[str, list[tuple[str, ...]]] = {}
+        for phrase in phrases:
+            self.by_first.setdefault(phrase[0].stem, []).append(tuple(token.stem for token in phrase))
+            for token in phrase:
+                learn(token)
+        self.firsts = frozenset(self.by_first)
 
     def find(self, tokens: Sequence[Token], among: Collection[int] | None = None, typos: bool = True) -> range | None:
         """Where the first, and there the longest, phrase stands."""
-        free = range(len(tokens)) if among is None else among
-        for start in free:
-            for phrase in self._by_first.get(tokens[start].stem, ()):
-                span = range(start, start + len(phrase))
-                if all(i in free and tokens[i].stem == word for i, word in zip(span, phrase, strict=True)):
-                    return span
-            if typos and self._misspelt(tokens[start].text):
-                return range(start, start + 1)
-        return None
+        stems = [meant(token.text) if typos else frozenset((token.stem,)) for token in tokens]
+        return next(self.spans(stems, range(len(tokens)) if among is None else among), None)
 
-    def _is_misspelt(self, word: str) -> bool:
-        # Only slips of the fingers: a replaced letter too often makes another word.
-        word = word.casefold()
-        near = (known.text for known in self._long_words if OSA.distance(word, known.text) == 1)
-        return any(word[0] == known[0] and (len(word) != len(known) or set(word) == set(known)) for known in near)
+    def spans(self, stems: Sequence[frozenset[str]], free: Collection[int]) -> Iterator[range]:
+        firsts, end = self.firsts, 0
+        for start in free:
+            if start >= end and not firsts.isdisjoint(stems[start]):
+                for first in firsts & stems[start]:
+                    for phrase in self.by_first[first]:
+                        if all(i in free and word in stems[i] for i, word in enumerate(phrase, start)):
+                            end = max(end, start + len(phrase))
+                if end > start:
+                    yield range(start, end)
 
 
 FILLER = Phrases(
-    "the|a|an|of|in|on|at|for|to|and|with|please|me|my|us|now|its|all|plane|just|too|also|then",
-    "в|во|на|по|у|и|а|с|со|для|мне|нам|пожалуйста|сейчас|все|всех|плоскости|теперь|еще|тоже|ка|давай",
+    "the|a|an|of|in|on|at|for|to|and|with|please|me|my|us|our|now|its|all|plane|just|too|also|then",
+    "в|во|на|по|у|и|а|с|со|для|мне|нам|пожалуйста|сейчас|все|всех|всем|плоскости|теперь|еще|тоже|ка|давай|давайте",
 )
 
 
@@ -109,25 +78,46 @@ class Sentence:
     world: World
     tokens: tuple[Token, ...]
     unread: dict[int, None] = field(repr=False)  # an ordered set of indices into `tokens`
+    stems: tuple[frozenset[str], ...] = field(repr=False)  # what each token may stand for
+    every_stem: frozenset[str] = field(repr=False)
 
     @classmethod
     def of(cls, text: str, lang: Lang, world: World) -> "Sentence":
-        tokens = tokenize(text)
-        return cls(text, lang, world, tokens, dict.fromkeys(range(len(tokens))))
+        tokens = _abridged(_with_names(text, tokenize(text), world.catalogue))
+        stems = tuple(meant(token.text) if token.kind == "word" else frozenset((token.stem,)) for token in tokens)
+        return cls(text, lang, world, tokens, dict.fromkeys(range(len(tokens))), stems, frozenset(chain(*stems)))
 
     def copy(self) -> "Sentence":
-        return replace(self, unread=dict(self.unread))
+        return self.only(self.unread)
+
+    def only(self, indices: Iterable[int]) -> "Sentence":
+        """A copy in which just these tokens are unread."""
+        return Sentence(self.text, self.lang, self.world, self.tokens, dict.fromkeys(indices), self.stems, self.every_stem)
 
     def __iter__(self) -> Iterator[tuple[int, Token]]:
         """The tokens not yet taken."""
         return iter([(index, self.tokens[index]) for index in self.unread])
+
+    def word(self, index: int) -> str:
+        """The token there in lower case, or "" if it is taken or there is none."""
+        return self.tokens[index].word if index in self.unread else ""
+
+    def gap(self, index: int) -> str:
+        """The punctuation just before a token."""
+        start = self.tokens[index].start if index < len(self.tokens) else len(self.text)
+        return self.text[self.tokens[index - 1].end if index else 0 : start].strip()
 
     def drop(self, *indices: int) -> None:
         for index in indices:
             self.unread.pop(index, None)
 
     def find(self, phrases: Phrases) -> range | None:
-        return phrases.find(self.tokens, self.unread)
+        if phrases.firsts.isdisjoint(self.every_stem):
+            return None
+        return next(phrases.spans(self.stems, self.unread), None)
+
+    def find_all(self, phrases: Phrases) -> list[range]:
+        return [] if phrases.firsts.isdisjoint(self.every_stem) else list(phrases.spans(self.stems, self.unread))
 
     def take(self, phrases: Phrases) -> range | None:
         """Take the first occurrence."""
@@ -136,10 +126,9 @@ class Sentence:
         return span
 
     def take_all(self, phrases: Phrases) -> bool:
-        found = False
-        while self.take(phrases):
-            found = True
-        return found
+        if spans := self.find_all(phrases):
+            self.drop(*chain(*spans))
+        return bool(spans)
 
     def rest(self) -> str:
         """Take everything left, as it was typed."""
@@ -149,4 +138,23 @@ class Sentence:
 
     def leftover(self) -> list[Token]:
         """The words that nothing accounted for."""
-        return [token for index, token in self if not FILLER.find(self.tokens, (index,), typos=False)]
+        return [token for _, token in self if token.stem not in FILLER.firsts]
+
+
+def _with_names(text: str, tokens: tuple[Token, ...], catalogue: Catalogue) -> tuple[Token, ...]:
+    """A catalogued name is one token even without a colon, unless it could be a plain word."""
+    names = [
+        Token("name", m[0], m[0].casefold(), *m.span())
+        for m in _CHUNK.finditer(text[:20_000])
+        if ":" not in m[0] and m[0] in catalogue.channels and not (m[0].isalpha() and m[0][1:].islower())
+    ]
+    if not names:
+        return tokens
+    covered = {place for name in names for place in range(name.start, name.end)}
+    return tuple(sorted((*names, *(t for t in tokens if t.start not in covered)), key=lambda token: token.start))
+
+
+def _abridged(tokens: tuple[Token, ...]) -> tuple[Token, ...]:
+    if len(tokens) <= MOST_WORDS or sum(token.kind != "name" for token in tokens) <= MOST_WORDS:
+        return tokens
+    return (*tokens[:HEAD], Token("text", "…", "…", tokens[HEAD].start, tokens[-TAIL - 1].end), *tokens[-TAIL:])

@@ -1,41 +1,33 @@
 """Parsers that each take one kind of meaning from a sentence."""
 
-import re
-from datetime import datetime, timedelta
 from functools import lru_cache
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
-from sava.core.facility import About, Orbit, Plane
+from sava.core.facility import Orbit, Plane
+from sava.core.words.quantities import Quantity, quantity
 from sava.core.words.sentence import Phrases, Sentence
+from sava.core.words.times import Period, duration, moment, period
+
+__all__ = ["Period", "Quantity", "choices", "duration", "lines", "moment", "period", "phrases", "planes", "quantity"]
 
 K = TypeVar("K")
 phrases = lru_cache(maxsize=1000)(Phrases)
 
 PLANES: dict[Plane, Phrases] = {
-    "x": Phrases("x|х|икс|иксу|horizontal|hkick|горизонталь|горизонтальный|горизонтали"),
-    "y": Phrases("y|игрек|vertical|vkick|вертикаль|вертикальный|вертикали|по у"),
+    "x": Phrases(
+        "x|horizontal|horizontally|horiz|hor|hkick|h kick|radial",
+        "х|икс|иксу|иксовый|горизонталь|горизонтальный|горизонтали|горизонт|гориз|гор|радиальный",
+    ),
+    "y": Phrases(
+        "y|vertical|vertically|vert|ver|vkick|v kick",
+        "игрек|игреку|игрековый|вертикаль|вертикальный|вертикали|верт|по у|оси у|плоскости у",
+    ),
 }
-BOTH_PLANES = Phrases("both planes|обеих плоскостях|обеим плоскостям|обе плоскости")
-UNITS = {"мм": "mm", "мкм": "µm", "мрад": "mrad", "мкрад": "µrad", "рад": "rad", "кВ": "kV", "мА": "mA", "А": "A"}
-_UNIT = re.compile(r"[numµμckM]?(m|rad|A|V|W|Hz|C|eV|Pa|bar|T|s)|deg|degC")
-SECONDS = {
-    1: Phrases("s|sec|second|с|сек|секунда|секунд"),
-    60: Phrases("min|minute|мин|минута|минут|минуты|минуту"),
-    3600: Phrases("h|hour|ч|час|часа|часов"),
-    86400: Phrases("day|days|сутки|суток|день|дня|дней"),
-}
-LATELY = Phrases("last|past|за|последний")
-TODAY = Phrases("today|since midnight|сегодня|с полуночи")
-
-
-class Quantity(NamedTuple):
-    value: float
-    units: str = ""
-
-
-class Period(NamedTuple):
-    start: datetime
-    end: datetime
+BOTH_PLANES = Phrases(
+    "both planes|both axes|both directions|both coordinates|either plane|xy",
+    "обеих плоскостях|обеим плоскостям|обе плоскости|обоих плоскостях|обеим осям|обе оси|обе координаты",
+    "обеим координатам|двум плоскостям|двух плоскостях",
+)
 
 
 def choices(sentence: Sentence, options: dict[K, Phrases]) -> tuple[K, ...]:
@@ -50,37 +42,3 @@ def planes(sentence: Sentence) -> tuple[Plane, ...]:
 def lines(sentence: Sentence) -> tuple[str, ...]:
     known = sentence.world.facility[Orbit].lines
     return choices(sentence, {name: phrases(name, line.title.en, *line.words) for name, line in known.items()})
-
-
-def quantity(sentence: Sentence) -> Quantity | None:
-    """The last number, with the units that follow it."""
-    for index, token in reversed(list(sentence)):
-        if token.number is not None:
-            after = sentence.tokens[index + 1].text if index + 1 in sentence.unread else ""
-            units = UNITS.get(after) or (after if _UNIT.fullmatch(after) else "")
-            sentence.drop(index, index + bool(units))
-            return Quantity(token.number, units)
-    return None
-
-
-def duration(sentence: Sentence) -> timedelta | None:
-    """Such as "10 minutes" or "an hour"."""
-    for seconds, words in SECONDS.items():
-        if span := sentence.take(words):
-            count = sentence.tokens[span.start - 1].number if span.start - 1 in sentence.unread else None
-            if count is not None:
-                sentence.drop(span.start - 1)
-            return timedelta(seconds=seconds * min(abs(1 if count is None else count), 1e5))
-    return None
-
-
-def period(sentence: Sentence) -> Period | None:
-    """Such as "for the last 8 hours" or "today", in the facility's zone."""
-    now = sentence.world.now
-    if sentence.take(TODAY):
-        local = now.astimezone(sentence.world.facility[About].timezone)
-        return Period(local.replace(hour=0, minute=0, second=0, microsecond=0), now)
-    if sentence.find(LATELY) and (length := duration(sentence)):
-        sentence.take_all(LATELY)
-        return Period(now - length, now)
-    return None
