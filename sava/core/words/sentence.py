@@ -69,6 +69,7 @@ class World:
     facility: Facility
     focus: Focus
     now: datetime
+    snapshots: tuple[str, ...] = ()  # their names
 
 
 @dataclass
@@ -92,7 +93,9 @@ class Sentence:
 
     def only(self, indices: Iterable[int]) -> "Sentence":
         """A copy in which just these tokens are unread."""
-        return Sentence(self.text, self.lang, self.world, self.tokens, dict.fromkeys(indices), self.stems, self.every_stem)
+        return Sentence(
+            self.text, self.lang, self.world, self.tokens, dict.fromkeys(indices), self.stems, self.every_stem
+        )
 
     def __iter__(self) -> Iterator[tuple[int, Token]]:
         """The tokens not yet taken."""

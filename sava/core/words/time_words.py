@@ -21,7 +21,7 @@ _WEEKDAYS = (
 # Besides these: N is a number, n a whole one up to 31, Y a year, T a time on the clock, and E a date in figures.
 _WORDS: tuple[tuple[str, str, Any], ...] = (
     ("", "the|of|st|nd|rd|th|го|начиная|starting", None),  # passed over
-    ("U", "minut(es?)?|mins|минут[аыу]?|минутк.", MINUTE),  # a unit
+    ("U", "minute?s?|mins|минут[аыу]?|минутк.", MINUTE),  # a unit
     ("H", "hours?|hrs?|час(а|у|ов|ам|ик)?", HOUR),
     ("U", "days?|сут(ки|ок)?|день|дней", DAY),
     ("U", "weeks?|недел.?", WEEK),

@@ -10,6 +10,7 @@ from sava.core.facility import FACILITY
 from sava.core.people import PEOPLE, Role
 from sava.core.ports import Conflict
 from sava.core.reply import Reply, ToolCall, merge, say
+from sava.core.snapshots import SNAPSHOTS
 from sava.core.talk import TALKS, Talk
 from sava.core.turns import ReplyComposed, RequestReceived
 from sava.core.values import Trouble, Unclear
@@ -46,6 +47,7 @@ async def answer(site: Site, record: Record[RequestReceived]) -> None:
 
 async def _by_rules(site: Site, record: Record[RequestReceived]) -> list[ToolCall]:
     talk = (await site.state(TALKS)).get(record.actor) or Talk()
-    world = World(await site.state(CATALOGUE), await site.state(FACILITY), talk.focus, record.at)
+    snapshots = tuple(saved.event.name for saved in await site.state(SNAPSHOTS))
+    world = World(await site.state(CATALOGUE), await site.state(FACILITY), talk.focus, record.at, snapshots)
     sentence = Sentence.of(record.event.text, record.event.lang, world)
     return [args.call() for args in understand(sentence, site.registry)]

@@ -46,6 +46,7 @@ async def action_record(args: ActionRecord, call: Call) -> Reply:
     if subsystem not in (*subsystems.all, OTHER):
         known = ", ".join((*subsystems.all, OTHER))
         raise Refused("no_subsystem", en=f"The subsystems are: {known}.", ru=f"Есть такие подсистемы: {known}.")
-    await call.site.once(NoteRecorded(id=call.id, text=args.text, subsystem=subsystem), call.origin)
+    note = NoteRecorded(id=call.id, text=args.text, subsystem=subsystem, files=call.record.event.files)
+    await call.site.once(note, call.origin)
     filed = f"({subsystems.title(subsystem)(call.lang)}, {call.actor}): {args.text}"
     return say(call.t(f"Logged {filed}", f"Записано в журнал {filed}"))
