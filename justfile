@@ -16,3 +16,7 @@ test *options:
 # Run every benchmark, or the named ones
 bench *names:
     python -m benchmarks {{ names }}
+
+# Kill SAVA, NATS and an IOC at random while writing, and count the puts
+soak kills="1000":
+    python -m tests.trust.soak {{ kills }}

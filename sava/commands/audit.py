@@ -3,10 +3,12 @@
 import asyncio
 import json
 from collections.abc import AsyncIterator
+from contextlib import suppress
 from datetime import datetime
 
 from sava.commands.site import Site
-from sava.core.events import BrokenLog, Stored, decode
+from sava.core.events import BrokenLog, Origin, Stored, decode
+from sava.core.health import LossAccepted
 from sava.core.seals import Audit, LogSealed, Manifest, Notary, Verdict
 from sava.core.story import Step, step_of
 from sava.core.values import Lang, Refused
@@ -65,3 +67,15 @@ async def retell(site: Site, after: int, until: int, lang: Lang, correlation: st
                 ru=f"Больше {MOST_STEPS} шагов: выберите интервал короче.",
             )
     return steps
+
+
+async def accept_loss(site: Site, seqs: list[int], origin: Origin) -> None:
+    """Only for what is really damaged: this must be no way to hide an event from the views."""
+    end = await site.log.catch_up()
+    for seq in seqs:
+        with suppress(BrokenLog):
+            if not 0 < seq <= end or ((found := await site.log.next(">", seq - 1)) and found.seq == seq):
+                raise Refused("not_damaged", en=f"Event {seq} is not damaged.", ru=f"Событие {seq} не повреждено.")
+    last = await site.log.last(LossAccepted.aggregate)
+    before = last.event.seqs if last and isinstance(last.event, LossAccepted) else ()
+    await site.log.append(LossAccepted(seqs=(*before, *seqs)), origin, after=last.seq if last else 0)

@@ -6,6 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 Lang = Literal["en", "ru"]
+LANGS: tuple[Lang, ...] = ("en", "ru")
 MachineKind = Literal["twin", "real"]
 
 

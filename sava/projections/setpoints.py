@@ -42,7 +42,14 @@ def _intent(record: Record[WriteIntended], rows: Rows) -> None:
 def _write(record: Record[WriteSettled], rows: Rows) -> None:
     event = record.event
     _insert(
-        record, rows, event.pv, "sava", rows.memory["old"], settled_value(event), operator=record.actor, run=event.run
+        record,
+        rows,
+        event.pv,
+        "sava",
+        rows.memory.get("old"),
+        settled_value(event),
+        operator=record.actor,
+        run=event.run,
     )
 
 

@@ -3,7 +3,7 @@
 import asyncio
 import hashlib
 import inspect
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from contextlib import AbstractContextManager, ExitStack
 from functools import cache
 from pathlib import Path
@@ -12,7 +12,8 @@ from typing import Protocol, TypeVar
 from sqlalchemy import Connection, Engine, exc, select
 from sqlalchemy import inspect as inspect_database
 
-from sava.core.events import BrokenLog, Event, Record, decode
+from sava.core.events import BrokenLog, Event, Record, Stored, decode
+from sava.core.health import LossAccepted
 from sava.core.ports import Conflict, Log, Signals
 from sava.core.values import Failed
 from sava.projections.tables import PROJECTIONS, Rows, checkpoint, metadata, projections_of
@@ -42,39 +43,41 @@ def shape() -> str:
 def position(engine: Engine) -> int | None:
     """The last event in the views; None if there are none of the present shape."""
     with engine.connect() as connection:
-        try:
-            seq: int | None = connection.scalar(select(checkpoint.c.seq).filter_by(shape=shape()))
-            return seq
-        except exc.DBAPIError:
-            connection.rollback()
-            if inspect_database(connection).has_table(checkpoint.name):
-                raise
+        if not inspect_database(connection).has_table(checkpoint.name):
             return None
+        seq: int | None = connection.scalar(select(checkpoint.c.seq).filter_by(shape=shape()))
+        return seq
 
 
-def commit(engine: Engine, after: int, records: Sequence[Record[Event]]) -> int:
+def commit(
+    engine: Engine, after: int, until: int, records: Sequence[Record[Event]], lost: Set[int] = frozenset()
+) -> int:
     """The rows and the checkpoint go in together, and only if no other projector got there first."""
+    if missing := set(range(after + 1, until + 1)).difference((record.seq for record in records), lost):
+        raise BrokenLog(f"event {min(missing)} is missing from the log")  # NATS skips a corrupt message silently
     with engine.begin() as connection:
-        claim = checkpoint.update().filter_by(seq=after).values(seq=records[-1].seq).returning(checkpoint.c.memory)
+        claim = checkpoint.update().filter_by(seq=after).values(seq=until).returning(checkpoint.c.memory)
         if (memory := connection.scalar(claim)) is None:
             raise Conflict("checkpoint")
         rows = Rows(memory)
-        for seq, record in enumerate(records, start=after + 1):
-            if record.seq != seq:  # NATS skips a corrupt message silently
-                raise BrokenLog(f"event {seq} is missing from the log")
+        for record in records:
             for projection in projections_of(type(record.event)):
                 projection(record, rows)
         rows.apply(connection)
         connection.execute(checkpoint.update().values(memory=rows.memory))
-    return records[-1].seq
+    return until
 
 
 async def replay(engine: Engine, log: Log, after: int, until: int) -> int:
+    accepted = await log.last(LossAccepted.aggregate)
+    lost = frozenset(accepted.event.seqs if accepted and isinstance(accepted.event, LossAccepted) else ())
+
+    def take(after: int, batch: list[Stored]) -> int:
+        return commit(engine, after, batch[-1].seq, [decode(one) for one in batch if one.seq not in lost], lost)
+
     async for batch in log.read(after, until):
-        after = await asyncio.to_thread(commit, engine, after, [decode(stored) for stored in batch])
-    if after < until:
-        raise BrokenLog(f"event {after + 1} is missing from the log")
-    return after
+        after = await asyncio.to_thread(take, after, batch)
+    return await asyncio.to_thread(commit, engine, after, until, [], lost) if after < until else after
 
 
 def _create(engine: Engine) -> None:

@@ -11,13 +11,14 @@ from sava.infra.processes import die_with_parent, free_port
 from tests.support.installation import LOOPBACK, eventually
 
 BOOT = """
-import sys
+import ctypes, sys
 from epicscorelibs import ioc
 if sys.argv[2]:
     ioc.dbCore.asSetFilename(sys.argv[2].encode())
 ioc.start_ioc(sys.argv[1])
 for line in sys.stdin:
-    ioc.ioc(line)
+    ioc.ioc(line.strip())
+    ctypes.CDLL(None).fflush(None)
     print("done", flush=True)
 """
 
@@ -26,22 +27,24 @@ class Ioc:
     def __init__(self, folder: Path, database: str | bytes, access_security=""):
         self.port = free_port()
         self.address = f"127.0.0.1:{self.port}"
+        self.errors = folder / f"{self.port}.log"  # what it printed there, over all its lives
         self._files = folder / f"{self.port}.db", folder / f"{self.port}.acf" if access_security else ""
         self._files[0].write_bytes(database if isinstance(database, bytes) else database.encode())
         if access_security:
             self._files[1].write_text(access_security)
 
     def start(self):
-        self.process = subprocess.Popen(
-            [sys.executable, "-c", BOOT, *self._files],
-            env=os.environ | LOOPBACK | {"EPICS_CA_SERVER_PORT": str(self.port)},
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.DEVNULL,
-            text=True,
-            errors="replace",
-            preexec_fn=die_with_parent,
-        )
+        with self.errors.open("a") as errors:
+            self.process = subprocess.Popen(
+                [sys.executable, "-c", BOOT, *self._files],
+                env=os.environ | LOOPBACK | {"EPICS_CA_SERVER_PORT": str(self.port)},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=errors,
+                text=True,
+                errors="replace",
+                preexec_fn=die_with_parent,
+            )
         self.shell("")
         eventually(self._listening)
         return self
@@ -56,7 +59,7 @@ class Ioc:
         return "".join(iter(lambda: self.process.stdout.readline() or "done\n", "done\n"))
 
     def number(self, pv):
-        return float(self.shell(f"dbgf {pv}").split(":", 1)[1].split()[0])
+        return float(self.shell(f"dbgf {pv}").rpartition("DBF_")[2].split()[1])
 
     def kill(self):
         self.process.kill()

@@ -10,9 +10,12 @@ from sqlalchemy.exc import OperationalError
 
 from sava.commands.site import Site
 from sava.core.events import SYSTEM, BrokenLog, Event, Record
-from sava.core.health import ProjectionStopped
+from sava.core.health import LossAccepted, ProjectionStopped
+from sava.core.notices import NoticeIssued
+from sava.core.people import PEOPLE, Role
 from sava.core.ports import Conflict, Signals
-from sava.core.values import digest
+from sava.core.reply import say
+from sava.core.values import LANGS, Text, digest
 from sava.projections.views import HURRY, Views, commit, position, replay
 from sava.services.agent import Agent
 
@@ -43,8 +46,9 @@ async def project(site: Site) -> None:
                     await asyncio.sleep(1)
                 except BrokenLog as broken:
                     logger.error("the views have stopped: %s", broken)
-                    await site.once(ProjectionStopped(id=digest(str(broken))[:16], cause=str(broken)), SYSTEM)
-                    await asyncio.sleep(30)
+                    await _raise_alarm(site, str(broken))
+                    with site.expect(lambda event: isinstance(event, LossAccepted)) as accepted:
+                        await asyncio.wait([accepted], timeout=60)
                 with suppress(TimeoutError):
                     await asyncio.wait_for(hurry.wait(), BATCH_EVERY_S)
 
@@ -57,6 +61,18 @@ async def _advance(site: Site, views: Views, arrived: deque[Record[Event]]) -> i
         done = await views.rebuild()
     fresh = [record for record in arrived if record.seq > done]
     arrived.clear()
-    if fresh and fresh[0].seq == done + 1:
-        return await asyncio.to_thread(commit, engine, done, fresh)
+    if fresh and fresh[-1].seq == done + len(fresh):
+        return await asyncio.to_thread(commit, engine, done, fresh[-1].seq, fresh)
     return await replay(engine, site.log, done, site.log.position)
+
+
+async def _raise_alarm(site: Site, cause: str) -> None:
+    id = digest(cause)[:16]
+    await site.once(ProjectionStopped(id=id, cause=cause), SYSTEM)
+    words = Text(
+        en=f"The logbook and the other views have stopped: {cause}. Run `sava audit verify`.",
+        ru=f"Журнал и другие представления остановлены: {cause}. Выполните `sava audit verify`.",
+    )
+    admins = tuple(name for name, role in (await site.state(PEOPLE)).items() if role == Role.ADMIN)
+    replies = {lang: say(words(lang), lang=lang, machine=site.machine) for lang in LANGS}
+    await site.once(NoticeIssued(id=id, to=admins, replies=replies, urgent=True), SYSTEM)

@@ -5,7 +5,8 @@ from typing import Annotated
 from litestar import get, post
 from litestar.params import Parameter
 
-from sava.core.events import BrokenLog
+from sava.commands.audit import accept_loss
+from sava.core.events import BrokenLog, Origin
 from sava.core.facility import FACILITY, About
 from sava.core.people import Role
 from sava.core.reply import plain
@@ -43,10 +44,13 @@ async def read_logbook(
 
 
 @post("/api/rebuild", role=Role.ADMIN, status_code=200)
-async def rebuild(request: Caller) -> dict[str, int]:
-    """Rebuild every view from the log."""
+async def rebuild(request: Caller, without: list[int] | None = None) -> dict[str, int]:
+    """Rebuild every view from the log, going on `without` the damaged events named."""
+    site = site_of(request)
+    if without:
+        await accept_loss(site, without, Origin(request.user.name))
     try:
-        return {"events": await (await site_of(request).port(Views)).rebuild()}
+        return {"events": await (await site.port(Views)).rebuild()}
     except BrokenLog as broken:
         en, ru = f"The old views are kept: {broken}.", f"Прежние представления сохранены: {broken}."
         raise Failed("broken_log", en=en, ru=ru) from None

@@ -1,0 +1,22 @@
+"""An installation's own NATS server."""
+
+from contextlib import AbstractAsyncContextManager
+
+from nats.aio.client import Client
+
+from sava.infra import nats_server
+from sava.infra.home import Home, write_private
+from sava.infra.nats_stream import connected
+from sava.infra.processes import Child
+
+
+def start_nats(home: Home, port: int) -> Child:
+    server, configuration = nats_server.find_server(), home.folder("secrets") / "nats.conf"
+    passwords = home.secret("nats-admin"), home.secret("nats-service")
+    write_private(configuration, nats_server.configuration(home.folder("data") / "nats", port, *passwords))
+    return Child("nats", [server, "-c", configuration], home.folder("logs"))
+
+
+def as_admin(home: Home, port: int) -> AbstractAsyncContextManager[Client]:
+    """Only launching, backing up and restoring use these credentials; no service has them."""
+    return connected(f"nats://127.0.0.1:{port}", "admin", home.secret("nats-admin"))
