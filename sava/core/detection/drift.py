@@ -1,0 +1,112 @@
+"""Slow changes: the last minutes against earlier ones, judged by how far the two usually differ."""
+
+import math
+from array import array
+from operator import mul, sub
+from typing import NamedTuple
+
+from sava.core.detection.learning import Average, river_stats
+
+MINUTE = 60  # samples
+KEPT_MINUTES = 240
+
+
+class Window(NamedTuple):
+    """In minutes, going back: the recent stretch, a gap, and the base that it is compared with."""
+
+    recent: int
+    gap: int
+    base: int
+    curved: bool  # the base's own trend is carried forward, so that a drift shows on top of a daily cycle
+    deviations: float  # the limit, in usual differences
+    least: float  # and in the noise of one sample: a smaller change is of no interest, however certain
+
+    def compare(self, minutes: "array[float]", end: int) -> tuple[float, float, float] | None:
+        """The recent mean, what the base predicts, and the variance of their difference over that of a minute."""
+        stop = end - self.recent - self.gap
+        base = min(self.base, stop)
+        if base < (self.base * 3 // 4 if self.curved else self.base // 6):
+            return None
+        now = sum(minutes[end - self.recent : end]) / self.recent
+        if not self.curved:
+            return now, sum(minutes[stop - base : stop]) / base, 1 / self.recent + 1 / base
+        # The parabola through the means of the base's thirds.
+        third = base // 3
+        ahead = (self.gap + self.recent / 2) / third + 0.5
+        weights = ahead * (ahead + 1) / 2, -ahead * (ahead + 2), (ahead + 1) * (ahead + 2) / 2
+        sums = (sum(minutes[start : start + third]) for start in range(stop - 3 * third, stop, third))
+        return now, sum(map(mul, weights, sums)) / third, 1 / self.recent + sum(map(mul, weights, weights)) / third
+
+
+WINDOWS = (
+    Window(recent=3, gap=1, base=12, curved=False, deviations=5.5, least=2.0),
+    Window(recent=24, gap=30, base=120, curved=False, deviations=4.5, least=1.3),
+    Window(recent=16, gap=32, base=132, curved=True, deviations=4.5, least=1.5),
+)
+
+
+class Shift(NamedTuple):
+    value: float
+    expected: float
+    minutes_ago: int
+    abrupt: bool
+
+
+class Drift:
+    __slots__ = ("_calm_in", "_lowest", "_skew", "_usual", "_wander", "skewed")
+
+    def __init__(self) -> None:
+        self._usual = [Average(memory=2000) for _ in WINDOWS]  # squared differences, scaled to one minute
+        self._wander = Average(memory=2000)  # the same from the curvature of the last half hour, which is known sooner
+        self._calm_in = [0] * len(WINDOWS)
+        self._skew, self._lowest, self.skewed = river_stats().Skew(), math.inf, False
+
+    def departure(self, value: float, expected: float) -> float:
+        """The distance between the two. On a log-normal channel, such as a pressure, a rise counts by its ratio."""
+        rises = self.skewed and value > expected > 0
+        return expected * math.log(value / expected) if rises else abs(value - expected)
+
+    def restart(self) -> None:
+        self._calm_in = [0] * len(WINDOWS)
+        self._lowest = math.inf
+
+    def check(self, minutes: "array[float]", sample: float, noise: float, least: float) -> Shift | None:
+        """Call after each new minute, with any one of its samples."""
+        del minutes[:-KEPT_MINUTES]
+        end, found = len(minutes), None
+        if noise:
+            self._skew.update(max(-6.0, min(6.0, (sample - sum(minutes[-30:]) / min(end, 30)) / noise)))
+            self._lowest = min(self._lowest, sample)
+            self.skewed = self._lowest > 0 and self._wander.count > 10 and self._skew.get() > 0.4
+        for number, window in enumerate(WINDOWS):
+            if not (compared := window.compare(minutes, end)):
+                continue
+            now, expected, spread = compared
+            usual, slow = self._usual[number], window.recent > 3
+            variance = max(usual.get(), self._wander.get() if slow else noise**2 / MINUTE)
+            doubt = 1 + 8 / (1 + (self._wander if slow else usual).count)
+            limit = max(window.deviations * doubt * math.sqrt(variance * spread), window.least * noise, least)
+            # Means of minutes are less skewed than samples, so the truth is between the two measures.
+            if (self.departure(now, expected) + abs(now - expected)) / 2 > limit + 1e-9 * abs(expected):
+                if not self._calm_in[number]:
+                    found = found or _shift(minutes, window, now, expected)
+                self._calm_in[number] = window.recent + window.gap
+            elif self._calm_in[number]:
+                self._calm_in[number] -= 1
+            # Learning lags, or a drift would raise its own limit as it grew.
+            if past := window.compare(minutes, end - (window.recent + window.gap if slow else 0)):
+                most = limit / (window.deviations if self._calm_in[number] else 1)
+                usual.update(min((past[0] - past[1]) ** 2 / past[2], most**2 / spread))
+        if end >= 24 and not self._calm_in[0]:
+            first, second, third = (sum(minutes[start : start + 8]) for start in range(end - 24, end, 8))
+            self._wander.update((first - 2 * second + third) ** 2 / 48)
+        return found
+
+
+def _shift(minutes: "array[float]", window: Window, now: float, expected: float) -> Shift:
+    """When the change began, and whether it came all at once."""
+    sign = math.copysign(1, now - expected)
+    away = [sign * (mean - expected) for mean in minutes[-(window.recent + window.gap + 3) :]]
+    near = [ago for ago, distance in enumerate(reversed(away)) if distance < abs(now - expected) / 4]
+    leap = max(map(sub, away[2:], away))
+    return Shift(now, expected, near[0] + 1 if near else len(away), window.recent <= 3 and leap > 0.7 * max(away))

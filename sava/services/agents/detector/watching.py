@@ -1,0 +1,166 @@
+"""Following the watched channels, and giving each detector the latest value once a second."""
+
+import asyncio
+import time
+import uuid
+from collections.abc import Awaitable
+from contextlib import ExitStack, suppress
+from datetime import UTC, datetime
+
+from prometheus_client import Gauge
+
+from sava.commands.site import Site
+from sava.core.anomalies import AnomalyDetected, Detection
+from sava.core.catalogue import CATALOGUE, Catalogue
+from sava.core.channels import Sample, Severity
+from sava.core.config import Facility
+from sava.core.detection.detector import Detector
+from sava.core.detection.fleet import Alert, Fleet, moved_by, watched
+from sava.core.detection.learning import river_stats
+from sava.core.events import Event, Origin, Record
+from sava.core.facility import FACILITY
+from sava.core.policy import POLICY, Rules
+from sava.core.ports import Conflict, Reader, Shelf
+from sava.core.runs import MACHINE, RunFinished, RunInterrupted, RunStarted
+from sava.core.values import Failed
+from sava.services.agents.detector import agent, memory
+
+ORIGIN = Origin("detector")
+SLICE = 100  # channels between two chances for everything else on the loop
+SAVE_EVERY_S = 300
+LEASE, LEASE_S = "detector.lease", 15
+CHANNELS = Gauge("sava_detector_channels", "Channels that the detectors watch, and that have a valid value.")
+BUSY = Gauge("sava_detector_round_seconds", "How long the last round of all channels took.")
+
+
+class Watch(ExitStack):
+    def __init__(self, site: Site, reader: Reader, fleet: Fleet) -> None:
+        super().__init__()
+        self._site, self._reader, self._fleet = site, reader, fleet
+        self._slices: list[list[str]] = []
+        # Monitors stop when a value does, so a stuck one shows only to someone who looks by the clock.
+        self._latest: dict[str, float] = {}
+        self.alerts: asyncio.Queue[Alert] = asyncio.Queue()
+
+    def _take(self, samples: list[Sample]) -> None:
+        for pv, _, value, severity, _ in samples:
+            if severity < Severity.INVALID:
+                self._latest[pv] = float(value)
+            else:
+                self._latest.pop(pv, None)
+
+    async def _choose(self, facility: Facility, catalogue: Catalogue, policy: Rules) -> None:
+        pvs = await asyncio.to_thread(lambda: [pv for pv in watched(facility, catalogue) if policy.readable(pv)])
+        slices = [pvs[start : start + SLICE] for start in range(0, len(pvs), SLICE)]
+        if slices == self._slices:
+            return
+        self.close()
+        self._slices, self._latest, detectors = slices, {}, self._fleet.detectors
+        for pv in detectors.keys() - pvs:
+            del detectors[pv]
+        for part in slices:
+            detectors.update({pv: Detector() for pv in part if pv not in detectors})
+            self.enter_context(self._reader.monitor(part, self._take))
+            await asyncio.sleep(0.002)
+
+    async def go_round(self) -> None:
+        site, fleet, chosen_by, due_s = self._site, self._fleet, None, time.monotonic()
+        while True:
+            described = await site.state(FACILITY), await site.state(CATALOGUE), await site.state(POLICY)
+            if described != chosen_by:
+                await self._choose(*(chosen_by := described))
+            due_s = max(due_s + 1, time.monotonic() + 0.1)  # a late round is not made up for with the same values
+            await asyncio.sleep(due_s - time.monotonic())
+            now_s = time.time()
+            for part in self._slices:
+                fleet.observe(now_s, part, self._latest)
+                await asyncio.sleep(0.001)
+            for alert in fleet.conclude(now_s):
+                self.alerts.put_nowait(alert)
+            CHANNELS.set(len(self._latest))
+            BUSY.set(time.time() - now_s)
+
+    async def report(self) -> None:
+        while True:
+            pv, fired_s, (kind, began_s, value, expected, noise, notify), corroborated, run = await self.alerts.get()
+            channel = (await self._site.state(CATALOGUE)).channels.get(pv)
+            described = channel if channel and channel.units else (await self._reader.describe([pv], 0.2))[0]
+            event = AnomalyDetected(
+                id=uuid.uuid4().hex,
+                pv=pv,
+                kind=kind,
+                began_at=datetime.fromtimestamp(began_s, UTC),
+                fired_at=datetime.fromtimestamp(fired_s, UTC),
+                notify=notify,
+                value=value,
+                expected=expected,
+                noise=noise,
+                units=described.units if described else "",
+                corroborated=corroborated,
+                run=run,
+            )
+            while not await _tried(self._site.once(event, ORIGIN)):
+                await asyncio.sleep(1)
+
+
+async def _tried(action: Awaitable[object]) -> bool:
+    """An outage of NATS must not cost what has been found or learned."""
+    with suppress(Failed):
+        await action
+        return True
+    return False
+
+
+async def _keep_saving(shelf: Shelf, fleet: Fleet) -> None:
+    while True:
+        await asyncio.sleep(SAVE_EVERY_S)
+        await _tried(memory.save(shelf, fleet.detectors))
+
+
+async def _take_lease(shelf: Shelf) -> int:
+    """Of several replicas one watches. The others wait until it has not renewed its lease for a while."""
+    while True:
+        held = await shelf.get(LEASE)
+        await asyncio.sleep(LEASE_S if held else 0)
+        with suppress(Conflict):
+            return await shelf.put(LEASE, b"held", after=held.revision if held else 0)
+
+
+async def _keep_lease(shelf: Shelf, revision: int) -> None:
+    while True:
+        await asyncio.sleep(LEASE_S / 3)
+        with suppress(Failed):
+            revision = await shelf.put(LEASE, b"held", after=revision)
+
+
+@agent.task
+async def detect(site: Site) -> None:
+    facility, catalogue = await site.mirror(FACILITY), await site.mirror(CATALOGUE)
+    await asyncio.sleep(1)  # let the start, and whoever is waiting for it, go first
+    while not facility.state[Detection].channels:
+        await asyncio.sleep(1)
+    shelf = await site.port(Shelf)
+    lease = None if site.alone else await _take_lease(shelf)
+    await asyncio.to_thread(river_stats)
+    fleet = Fleet(await memory.load(shelf))
+
+    def follow_runs(record: Record[Event]) -> None:
+        if isinstance(event := record.event, RunStarted):
+            fleet.run_started(event.run, moved_by(event.touches, facility.state, catalogue.state), time.time())
+        elif isinstance(event, RunFinished | RunInterrupted):
+            fleet.run_ended(time.time())
+
+    reader = await site.port(Reader)
+    if running := (await site.state(MACHINE)).running:
+        follow_runs(running.started)
+    try:
+        with site.log.listen(follow_runs), Watch(site, reader, fleet) as watch:
+            async with asyncio.TaskGroup() as tasks:
+                for work in (watch.go_round(), watch.report(), _keep_saving(shelf, fleet)):
+                    tasks.create_task(work)
+                if lease:
+                    tasks.create_task(_keep_lease(shelf, lease))
+    except asyncio.CancelledError:
+        with suppress(TimeoutError):
+            await asyncio.wait_for(_tried(memory.save(shelf, fleet.detectors)), 8)
+        raise
