@@ -41,13 +41,22 @@ class SeriesFile:
         data = [row for row in rows[self._first :] if _is_data(row)]
         if not data and (len(content) > 1 or (content and not headers)):
             raise Unreadable("no row has both a timestamp and a value; expected the columns `timestamp,value`")
-        names = [[re.sub(r"^#\s*|\s*[(\[].*", "", cell.casefold()).replace("_", " ") for cell in row] for row in headers]
-        header = next((row for row in reversed(names) if {*row} & {*TIME_NAMES, *VALUE_NAMES}), names[-1] if names else [])
-        self._time, self._value = _columns(header, data, column) if data else (slice(1), 1)
+        names = [
+            [re.sub(r"^#\s*|\s*[(\[].*", "", cell.casefold()).replace("_", " ") for cell in row] for row in headers
+        ]
+        header = next(
+            (row for row in reversed(names) if {*row} & {*TIME_NAMES, *VALUE_NAMES}), names[-1] if names else []
+        )
+        self._time: slice
+        self._time, self._value = _columns(header, data, column) if data else (slice(0, 1), 1)
         self._width = len(header) if self._delimiter == "," else 0
         values = [row[self._value] for row in data if len(row) > self._value]
-        pointed = any(re.search(r"\.\d*(e.*)?$", value) and not re.fullmatch(r"-?\d{1,3}(\.\d{3})+", value) for value in values)
-        self._comma = any(map(DECIMAL_COMMA.search, values)) or (self._delimiter == ";" and not pointed and any("," in v for v in values))
+        pointed = any(
+            re.search(r"\.\d*(e.*)?$", value) and not re.fullmatch(r"-?\d{1,3}(\.\d{3})+", value) for value in values
+        )
+        self._comma = any(map(DECIMAL_COMMA.search, values)) or (
+            self._delimiter == ";" and not pointed and any("," in v for v in values)
+        )
         self._day_first: bool | None = None
         self._parse_date = lru_cache(maxsize=1024)(self._date_s)
 
@@ -128,9 +137,12 @@ class SeriesFile:
 
 def _is_data(row: list[str]) -> bool:
     cells = [cell for cell in row if cell]
-    return len(cells) > 1 and not cells[0].startswith("#") and any(DATED.search(cell) for cell in cells) and sum(
-        bool(re.search(r"\d|^nan$", cell, re.I)) for cell in cells
-    ) > 1
+    return (
+        len(cells) > 1
+        and not cells[0].startswith("#")
+        and any(DATED.search(cell) for cell in cells)
+        and sum(bool(re.search(r"\d|^nan$", cell, re.I)) for cell in cells) > 1
+    )
 
 
 def _columns(header: list[str], data: list[list[str]], wanted: str | None) -> tuple[slice, int]:
@@ -150,7 +162,9 @@ def _columns(header: list[str], data: list[list[str]], wanted: str | None) -> tu
     if header:
         others = [n for n in others if n < len(header) and header[n] not in ("", "severity", "status", "code", "nanos")]
     if wanted or not others or (header and len(others) > 1):
-        raise Unreadable(f"no column `{wanted or 'value'}`; choose one with --column: {', '.join(header) or 'no header'}")
+        raise Unreadable(
+            f"no column `{wanted or 'value'}`; choose one with --column: {', '.join(header) or 'no header'}"
+        )
     return time, others[0]
 
 

@@ -16,6 +16,7 @@ from sava.core.detection.stuck import Repeats
 OUTLIER, JUMP, SHIFT, STAYS = 6.5, 6.0, 6.0, 3.5
 LEAST_STEP = 2.5  # in the noise of one sample
 CONFIRM_BLOCKS = 3
+QUIET = 50  # samples after a finding, in which an outlier is part of it
 GROWN_BLOCKS = 2000  # a level held this long is the channel's own, whatever came before
 HUGE = 1e100  # larger values are codes for "no data", and their squares overflow
 
@@ -39,6 +40,7 @@ class Detector:
         "_low", "_high", "_jump", "_stuck_at", "_resolution",
         "_block", "_means", "_minute", "_count", "_last", "_run", "_run_s", "_repeated", "_frozen",
         "_block_s", "_period_s", "_point_s", "_point_sum", "_point_count", "_adopting", "_moving",
+        "_quiet_until", "_unrest", "_troubled",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -52,10 +54,11 @@ class Detector:
         self._block: list[float] = []
         self._means: list[float] = []
         self._minute: list[float] = []
-        self._count = self._run = self._repeated = self._point_count = 0
+        self._count = self._run = self._repeated = self._point_count = self._quiet_until = self._unrest = 0
         self._last = self._run_s = self._block_s = self._point_sum = self._resolution = 0.0
         self._period_s, self._point_s, self._adopting = 1.0, -math.inf, False
         self._frozen = False  # the present run of equal samples is a fault, not to be learned from
+        self._troubled = False  # the present point includes a step
         self._moving = (0.0, 0)  # the last lasting change, and the sample count when it was seen
 
     @property
@@ -66,7 +69,7 @@ class Detector:
         """The channel has been moved on purpose: take the level of the next samples as the right one."""
         self._block, self._repeated, self._suspicion, self._home, self._adopting = [], 0, None, None, True
         self._low, self._high, self._jump = -HUGE, HUGE, math.inf
-        self._habits.adopt()
+        self._habits.rest()
 
     def accept(self) -> None:
         """The change just found was meant, so it is no habit, and the old level is no place to come back to."""
@@ -125,9 +128,14 @@ class Detector:
 
     def _end_point(self, time_s: float) -> None:
         mean = self._point_sum / self._point_count
+        # The means of fast samples are so steady that a change far smaller than their noise would look new.
+        noise = self._regime.noise.sample if self._point_count >= BLOCK else 0.0
+        if self._point_count >= BLOCK and (self._troubled or self._suspicion):
+            self._habits.rest()  # the fast checks have dealt with it, and it is no habit
+        elif finding := self._habits.add(time_s, mean, noise):
+            self._found.append(finding)
         self._point_s, self._point_sum, self._point_count = time_s, 0.0, 0
-        if finding := self._habits.add(time_s, mean):
-            self._tell(time_s, finding)
+        self._troubled = self._home is not None and self._regime.blocks < GROWN_BLOCKS
 
     def _end_block(self, time_s: float) -> None:
         block, regime, repeated = self._block, self._regime, self._repeated
@@ -148,7 +156,10 @@ class Detector:
             return
         if not self._suspicion and regime.blocks >= WARM_BLOCKS and self._departs(mean, SHIFT * regime.doubt):
             self._suspicion = Suspicion(time_s - BLOCK * self._period_s)
-        if not (self._frozen and not self._home) and regime.measure(block, mean):
+        # An episode is no measure of the noise, unless episodes have become the rule.
+        self._unrest = min(self._unrest + 1, 20) if self._suspicion else max(self._unrest - 1, 0)
+        telling = not (self._frozen and not self._home) and (not self._suspicion or self._unrest > 6)
+        if telling and regime.measure(block, mean):
             self._stuck_at, self._resolution = self._repeats.limit(self._count), self._repeats.resolution
         if self._suspicion and self._settle(self._suspicion, time_s, block):
             return
@@ -233,6 +244,7 @@ class Detector:
         if home is None and self._regime.blocks > 120:  # so long away that its last minutes are no base any more
             del regime.minutes[:]
         self._regime, self._home, self._suspicion, self._minute = regime, home, None, []
+        self._troubled = True
         self._drift.restart()
         self._set_limits()
 
@@ -255,12 +267,14 @@ class Detector:
                 last, seen = self._moving
                 self._moving = size, self._count
                 going_on = last * size > 0 and self._count - seen < (3600 if finding.kind == "drift" else 120)
-                if going_on or self._habits.daily(finding.began_s, time_s, size):
+                if going_on or self._habits.day.repeats(finding.began_s, time_s, size):
                     return
             # What a channel does several times a day is its habit. Size matters: trips don't excuse a small step.
             self._past = [past for past in self._past[-100:] if abs(time_s - past[0]) < 1.5 * DAY_S]
             alike = sum(was == stuck and (stuck or abs(size) / 2 <= old <= abs(size) * 2) for _, was, old in self._past)
             self._past.append((time_s, stuck, abs(size)))
             finding = finding._replace(notify=alike < 2)
-        if self._habits.is_news(finding):
+        if finding.notify or finding.kind != "outlier" or self._count >= self._quiet_until:
             self._found.append(finding)
+            self._quiet_until = self._count + QUIET
+        self._habits.rest()

@@ -39,7 +39,9 @@ def run(args: Namespace) -> int:
     else:
         results = list(map(examine, sources, targets))
     done = [result for result in results if "error" not in result]
-    tell(args, {"files": results}, "\n".join([*map(_line, done), f"Wrote {len(done)} of {len(results)} to {args.out}."]))
+    tell(
+        args, {"files": results}, "\n".join([*map(_line, done), f"Wrote {len(done)} of {len(results)} to {args.out}."])
+    )
     for result in results:
         if "error" in result:
             print(harmless(f"sava: {result['file']}: {result['error']}"), file=sys.stderr)

@@ -22,7 +22,7 @@ PARTS = {
     "array": ("array", "_array_reconstructor"),
     "sava.core.detection.detector": ("Detector", "Suspicion"),
     "sava.core.detection.drift": ("Drift",),
-    "sava.core.detection.habits": ("Habits",),
+    "sava.core.detection.habits": ("Habits", "States", "DailyRound"),
     "sava.core.detection.learning": ("Average", "Largest"),
     "sava.core.detection.regime": ("Regime", "Noise"),
     "sava.core.detection.stuck": ("Repeats",),
