@@ -1,10 +1,8 @@
 """Which channels the recorder subscribes to."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from contextlib import suppress
-from fnmatch import translate
 from itertools import chain, islice
 
 from sava.commands.site import Site
@@ -13,6 +11,7 @@ from sava.core.facility import FACILITY, Orbit
 from sava.core.history import ArchiverSettings, RecorderSettings
 from sava.core.policy import POLICY
 from sava.core.ports import Conflict, Shelf, Signals
+from sava.core.setpoints import named_by
 
 ASKED = "recorder.asked"  # a key on the shelf, and the signal that it has changed
 MOST_ASKED = 500
@@ -20,7 +19,7 @@ SMALL_CATALOGUE = 1000
 
 
 async def recorded(site: Site) -> list[str]:
-    """The configured channels, those asked about and, with no archiver, the orbit and all of a small catalogue."""
+    """The channels asked about, those configured and, with no archiver, the orbit and all of a small catalogue."""
     settings = site.settings[RecorderSettings]
     if not settings.enabled:
         return []
@@ -33,10 +32,8 @@ async def recorded(site: Site) -> list[str]:
         usual += names if site.machine == "twin" or len(names) <= SMALL_CATALOGUE else ()
 
     def choose() -> list[str]:
-        globs = [glob for glob in settings.channels if set("*?[") & set(glob)]
-        matching = filter(re.compile("|".join(map(translate, globs))).match, list(names)) if globs else ()
-        named = (pv for pv in settings.channels if pv not in globs)
-        wanted = dict.fromkeys(chain(named, asked.value.decode().split() if asked else (), matching, usual))
+        lately = asked.value.decode().split() if asked else ()
+        wanted = dict.fromkeys(chain(lately, named_by(settings.channels, names), usual))
         return list(islice(filter(rules.readable, wanted), settings.most_channels))
 
     return await asyncio.to_thread(choose)

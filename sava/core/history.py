@@ -92,6 +92,10 @@ class History(Protocol):
         """One trace for each channel. With `step_s`, samples closer together than that may be averaged."""
 
 
+class Archive(History, Protocol):
+    """The archiver alone."""
+
+
 class Recording(Protocol):
     """The recorder's end of its store. Calls block, and must come one at a time."""
 
