@@ -46,7 +46,7 @@ def read_burt(text: str, source: str) -> Burt:
             raise refuse(f"it has over {MOST_SAVED} channels", f"каналов больше {MOST_SAVED}")
     if not channels:
         raise refuse("it has no channels", "в нём нет каналов")
-    notes = fields.get("time", ""), fields.get("comments", "").replace("\\n", " ")
+    notes = fields.get("time", ""), " ".join(fields.get("comments", "").replace("\\n", " ").split())
     return Burt(tuple(channels.values()), ". ".join(filter(None, notes))[:500])
 
 

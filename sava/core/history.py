@@ -15,6 +15,7 @@ from sava.core.values import Refused
 Floats = NDArray[np.float64]
 GAP = 4  # the severity of a marker: from here to the next sample the channel was away, or nobody was recording
 MOST_SAMPLES = 20_000_000  # in one answer
+SILENT_S = 10  # a recorder that has not written for this long is taken for dead
 FLUSH = "recorder.flush"  # the signal that asks the recorder to store what it has now
 
 

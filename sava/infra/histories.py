@@ -5,10 +5,10 @@ import sqlite3
 import time
 from collections.abc import Sequence
 
-from sava.core.history import FLUSH, History, Trace
+from sava.core.history import FLUSH, SILENT_S, History, Trace
 from sava.core.ports import Signals
 from sava.core.values import Failed
-from sava.infra.sample_store import SILENT_S, SampleReader
+from sava.infra.sample_store import SampleReader
 
 PATIENCE_S = 1.0
 
@@ -29,8 +29,8 @@ class Recorded:
         except sqlite3.Error as error:
             raise Failed(
                 "recorder_unreadable",
-                en=f"The recorder's store, data/samples.db, can't be read: {error}.",
-                ru=f"Хранилище самописца, data/samples.db, не читается: {error}.",
+                en=f"The recorder's store, data/samples.db, can't be read: {error}. Remove it to start afresh.",
+                ru=f"Хранилище самописца, data/samples.db, не читается: {error}. Удалите его, чтобы начать заново.",
             ) from error
 
 

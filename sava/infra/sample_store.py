@@ -6,6 +6,7 @@ however many channels there are, and reading a day of one channel touches a few 
 
 import fcntl
 import math
+import shutil
 import sqlite3
 from collections.abc import Sequence
 from contextlib import ExitStack, closing
@@ -14,11 +15,11 @@ from pathlib import Path
 import numpy as np
 
 from sava.core.channels import Sample
-from sava.core.history import GAP, RecorderSettings, Trace, require_few
+from sava.core.history import GAP, SILENT_S, RecorderSettings, Trace, require_few
 from sava.infra.sample_blocks import COARSE_S, LOOSE, PACKED, Block, Samples, by_channel, coarse, pack, unpack
 
 SEAL_S, SEAL_SAMPLES = 600, 400_000
-SILENT_S = 10  # a recorder that has not written for this long is taken for dead
+SPARE_BYTES, SMALLEST_BYTES = 1e9, 50e6
 SCHEMA = """
 PRAGMA auto_vacuum = INCREMENTAL;
 PRAGMA journal_mode = WAL;
@@ -80,9 +81,11 @@ class SampleWriter:
 
     def append(self, samples: Sequence[Sample], until_s: float) -> None:
         db, ids = self._db, self._ids
+        if new := {sample.pv for sample in samples} - ids.keys():
+            with db:  # by themselves, so that a failed batch leaves no id here that the store has forgotten
+                db.executemany("INSERT INTO channels (pv) VALUES (?)", [(pv,) for pv in new])
+            ids.update(db.execute("SELECT pv, id FROM channels"))
         with db:
-            for pv in {sample.pv for sample in samples} - ids.keys():
-                ids[pv] = db.execute("INSERT INTO channels (pv) VALUES (?)", (pv,)).lastrowid or 0
             if samples:
                 rows = [(ids[pv], at_s, value, severity if up else GAP) for pv, at_s, value, severity, up in samples]
                 db.execute("INSERT INTO loose (samples) VALUES (?)", (np.array(rows, LOOSE).tobytes(),))
@@ -92,7 +95,7 @@ class SampleWriter:
                 return
             self._seal(until_s)
             self._drop_oldest(until_s)
-        if self._bytes("page_count") > 1.1 * self._settings.keep_gb * 1e9:  # the limit has been lowered
+        if self._bytes("freelist_count") > self._bytes("page_count") / 4:  # a limit has been lowered
             db.executescript("PRAGMA incremental_vacuum")
 
     def _seal(self, until_s: float) -> None:
@@ -115,9 +118,12 @@ class SampleWriter:
 
     def _drop_oldest(self, now_s: float) -> None:
         db, keep = self._db, self._settings
+        # The event log needs the disk more, so the store stops growing when little is left.
+        room = self._bytes("page_count") + shutil.disk_usage(self._path).free - SPARE_BYTES
+        most_bytes = min(keep.keep_gb * 1e9, max(room, SMALLEST_BYTES))
         for last_block, until_s in db.execute("SELECT * FROM seals ORDER BY last_block").fetchall():
             used = self._bytes("page_count") - self._bytes("freelist_count")
-            if until_s > now_s - keep.keep_days * 86400 and used <= keep.keep_gb * 1e9:
+            if until_s > now_s - keep.keep_days * 86400 and used <= most_bytes:
                 return
             levels = f"SELECT substr(samples, -{PACKED.itemsize}), channel FROM blocks WHERE id <= ?"
             db.executemany("UPDATE channels SET level = ? WHERE id = ?", db.execute(levels, (last_block,)).fetchall())

@@ -85,8 +85,14 @@ def test_a_stale_or_wrong_ioc_clock_does_not_reorder_history():
     began, intake = time.time(), Intake()
     intake.take([Sample("a", began - 1e6, 1, 0), Sample("a", time.time(), math.nan, 3, False)])
     intake.take([Sample("a", began - 1, 2, 0), Sample("a", began + 3600, 3, 0)])
-    times = [sample.time_s for sample in intake.drain()]
+    times = [sample.time_s for sample in intake.drain()[0]]
     assert times == sorted(times) and began <= times[0] and times[-1] <= time.time()
+
+
+def test_the_time_that_the_computer_slept_is_a_gap():
+    intake = Intake(iter([T0, T0 + 1, T0 + 500]).__next__)
+    intake.take([Sample("a", T0 + 0.5, 1, 0)])
+    assert [(s.time_s - T0, s.connected) for s in intake.drain()[0]] == [(0.5, True), (1, False), (500, True)]
 
 
 @given(st.integers(1, 60_000), st.integers(0, 2**32))

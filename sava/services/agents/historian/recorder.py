@@ -3,7 +3,7 @@
 import asyncio
 import math
 import time
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AsyncExitStack, ExitStack, suppress
 
@@ -13,7 +13,7 @@ from sava.core.catalogue import CATALOGUE
 from sava.core.channels import Sample, Severity
 from sava.core.events import Event, Record
 from sava.core.facility import FACILITY
-from sava.core.history import FLUSH, RecorderSettings, Recording
+from sava.core.history import FLUSH, SILENT_S, RecorderSettings, Recording
 from sava.core.policy import POLICY
 from sava.core.ports import Reader, Signals
 from sava.services.agents.historian import agent
@@ -26,22 +26,39 @@ CHANGES = (*CATALOGUE.kinds, *FACILITY.kinds, *POLICY.kinds)
 class Intake:
     """Collects samples on a time axis that can be trusted."""
 
-    def __init__(self) -> None:
+    def __init__(self, clock: Callable[[], float] = time.time) -> None:
         self._samples: list[Sample] = []
-        self._last_s: dict[str, float] = {}
-        self._since_s = time.time()
+        self._last: dict[str, Sample] = {}
+        self._clock = clock
+        self._since_s = self._awake_s = clock()
 
     def take(self, samples: list[Sample]) -> None:
-        now_s, last_s = time.time(), self._last_s
+        now_s = self._now_s()
         for sample in samples:
             # A first update bears the time of the last change, and an IOC's clock can be anywhere.
             at_s = sample.time_s if now_s - LATE_S < sample.time_s < now_s else now_s
-            at_s = last_s[sample.pv] = max(at_s, last_s.get(sample.pv, self._since_s))
-            self._samples.append(sample if at_s == sample.time_s else sample._replace(time_s=at_s))
+            at_s = max(at_s, last.time_s if (last := self._last.get(sample.pv)) else self._since_s)
+            self._last[sample.pv] = last = sample if at_s == sample.time_s else sample._replace(time_s=at_s)
+            self._samples.append(last)
 
-    def drain(self) -> list[Sample]:
+    def drain(self) -> tuple[list[Sample], float]:
+        """What has come, and the time up to which that is everything."""
+        now_s = self._now_s()
         samples, self._samples = self._samples, []
-        return samples
+        return samples, now_s
+
+    def _now_s(self) -> float:
+        now_s = self._clock()
+        if now_s - self._awake_s > SILENT_S:  # the computer slept, and nobody knows what the channels did meanwhile
+            for pv, last in self._last.items():
+                self._last[pv] = last._replace(time_s=max(now_s, last.time_s))
+                self._samples += [_away(pv, max(self._awake_s, last.time_s)), self._last[pv]]
+        self._awake_s = now_s
+        return now_s
+
+
+def _away(pv: str, at_s: float) -> Sample:
+    return Sample(pv, at_s, math.nan, Severity.INVALID, connected=False)
 
 
 class Subscriptions(ExitStack):
@@ -54,7 +71,7 @@ class Subscriptions(ExitStack):
     def change_to(self, pvs: Collection[str]) -> None:
         for pv in self._open.keys() - pvs:
             self._open.pop(pv).close()
-            self._intake.take([Sample(pv, time.time(), math.nan, Severity.INVALID, connected=False)])
+            self._intake.take([_away(pv, time.time())])
         for pv in pvs:
             if pv not in self._open:
                 self._open[pv] = ExitStack()
@@ -83,7 +100,7 @@ async def record(site: Site) -> None:
         while not await loop.run_in_executor(thread, store.claim):  # a replica stands by
             await asyncio.sleep(FLUSH_S)
         intake = Intake()
-        stack.callback(lambda: thread.submit(store.append, intake.drain(), time.time()))
+        stack.callback(lambda: thread.submit(store.append, *intake.drain()))
         subscriptions = stack.enter_context(Subscriptions(reader, intake))
         stack.enter_context(site.log.listen(notice))
         await stack.enter_async_context(signals.receive(ASKED, choose_again))
@@ -94,6 +111,6 @@ async def record(site: Site) -> None:
             if changed.is_set():
                 changed.clear()
                 subscriptions.change_to(await recorded(site))
-            await loop.run_in_executor(thread, store.append, intake.drain(), time.time())
+            await loop.run_in_executor(thread, store.append, *intake.drain())
             with suppress(TimeoutError):
                 await asyncio.wait_for(wake.wait(), FLUSH_S)

@@ -105,6 +105,9 @@ class Teller:
             )
         if summary.gaps == ((self.start.timestamp(), self.end.timestamp()),):
             notes.append(self.t("No data in this range.", "На этом отрезке данных нет."))
+        elif summary.gap_count == 1 and summary.gaps[0][0] == self.start.timestamp():
+            first = self.clock(summary.gaps[0][1])
+            notes.append(self.t(f"The data begin at {first}.", f"Данные начинаются в {first}."))
         elif summary.gaps:
             spans = ", ".join(f"{self.clock(since)} – {self.clock(until)}" for since, until in summary.gaps)
             spans += f", … ({summary.gap_count})" * (summary.gap_count > len(summary.gaps))
