@@ -15,6 +15,7 @@ from litestar.plugins.pydantic import PydanticPlugin
 from sava.core.people import Identity
 from sava.core.values import Refused, Trouble
 from sava.ui.gateway import Gateway
+from sava.ui.glance import Glance
 from sava.ui.web import routes
 from sava.ui.web.access import Door, guard
 from sava.ui.web.reference import ReferencePage
@@ -39,7 +40,14 @@ def create_app(gateway: Gateway, owner: Identity, owner_token: str) -> Litestar:
     return Litestar(
         [handler for module in modules for handler in module.routes],
         guards=[guard],
-        state=State({"gateway": gateway, "door": Door(gateway.site, owner, owner_token)}),
+        state=State(
+            {
+                "gateway": gateway,
+                "door": Door(gateway.site, owner, owner_token),
+                "glance": Glance(gateway),
+                "closing": False,
+            }
+        ),
         exception_handlers={Trouble: _trouble, HTTPException: _bad_request},
         plugins=[PydanticPlugin(prefer_alias=True)],
         request_max_body_size=LARGEST_BODY_BYTES,

@@ -27,5 +27,5 @@ async def serving(app: Litestar, listener: socket.socket) -> AsyncIterator[None]
     try:
         yield
     finally:
-        server.should_exit = True
+        app.state.closing = server.should_exit = True  # the first ends the live streams
         await task

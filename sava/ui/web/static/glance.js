@@ -1,0 +1,116 @@
+// The machine at a glance: the run, what waits for a second operator, and the orbit.
+import { say } from "./api.js";
+import { Progress, Proposal } from "./reply.js";
+import { clock, figure, html, may, t, unit, useRef, useShared, useState } from "./state.js";
+
+const FLAWS = {
+  busy: { en: "busy", ru: "занято" },
+  no_answer: { en: "no answer", ru: "нет ответа" },
+  invalid: { en: "invalid", ru: "недостоверно" },
+  not_finite: { en: "not a number", ru: "не число" },
+  stale: { en: "stale", ru: "устарело" },
+};
+
+function Run() {
+  const { board, lostAt } = useShared("board", "lostAt");
+  const run = board?.run;
+  if (!run) {
+    const known = board && !lostAt;
+    return html`<section class="run ${known ? "good" : "dim"}" role="status">
+      <h2>${known ? t("No run in progress", "Запусков нет") : t("State unknown", "Состояние неизвестно")}</h2>
+    </section>`;
+  }
+  const running = run.state === "running";
+  const act = (words, tool) => () => ((location.hash = "chat"), say(words, { call: { tool, args: { run: run.id } } }));
+  const [restore, review] = [t("Put it back", "Верни как было"), t("I have reviewed the run", "Запуск разобран")];
+  return html`<section class="run stack ${lostAt ? "dim" : running ? "warn" : "bad"}" role="status">
+    <h2>${running ? t("Equipment busy", "Оборудование занято") : t("Run interrupted", "Запуск прерван")}</h2>
+    <p>${t(run.purpose)} <span class="dim">· ${run.operator}, ${clock(run.started)}</span></p>
+    ${running && html`<${Progress} progress=${board.progress} />`}
+    ${!running && may("operator") &&
+    html`<div class="row">
+      <button onClick=${act(restore, "Restore")}>${restore}</button>
+      <button onClick=${act(review, "ReviewRun")}>${review}</button>
+    </div>`}
+  </section>`;
+}
+
+function Waiting() {
+  const { board, me } = useShared("board");
+  const others = board?.answers.filter((answer) => answer.by !== me.name).map((answer) => answer.proposal);
+  return (may("operator") ? (board?.waiting ?? []) : [])
+    .filter(({ id }) => others.includes(id))
+    .map((proposal) => html`<section key=${proposal.id} class="waiting stack">
+      <h2 class="warn">${t("Waiting for a second operator", "Ждёт второго оператора")}</h2>
+      <${Proposal} proposal=${proposal} />
+    </section>`);
+}
+
+const roundUp = (value) => {
+  const decade = 10 ** Math.floor(Math.log10(value));
+  return decade * [1, 2, 5, 10].find((step) => step * decade >= value);
+};
+
+function Trace({ trace: { plane, units, pickups }, stale }) {
+  // The scale only grows, or a corrected orbit would look as bad as before. A click fits it afresh.
+  const [held, [, redraw]] = [useRef({ scale: 0, values: {}, units }).current, useState()];
+  held.units = units || held.units;
+  const points = pickups.map((pickup) => {
+    const flaw = pickup.flaw ?? (stale || pickup.stale ? "stale" : null);
+    const value = (held.values[pickup.pv] = pickup.value ?? (flaw === "busy" ? held.values[pickup.pv] : null));
+    return { ...pickup, flaw, value, tone: flaw ? "old" : ["", "warn", "bad"][pickup.severity] };
+  });
+  const scale = (held.scale = Math.max(held.scale, roundUp(Math.max(1e-9, ...points.map(({ value }) => Math.abs(value ?? 0))))));
+  const fresh = points.filter(({ flaw, value }) => !flaw && value != null);
+  const rms = Math.sqrt(fresh.reduce((sum, { value }) => sum + value ** 2, 0) / fresh.length);
+  const fixed = (value) => value.toFixed(Math.max(0, Math.min(6, 3 - Math.ceil(Math.log10(scale) - 0.4))));
+  const flaws = [...new Set(points.map(({ flaw }) => flaw).filter(Boolean))].map((flaw) => t(FLAWS[flaw]));
+  const few = points.length <= 7;
+  const bar = ({ pv, value, flaw, tone }) => {
+    const height = `${(50 * Math.abs(value ?? 0)) / scale}%`;
+    return html`<span class=${tone} title="${pv}: ${figure(value, held.units)} ${flaw ? t(FLAWS[flaw]) : ""}">
+      ${value == null ? "×" : html`<i style=${{ height, [value < 0 ? "top" : "bottom"]: "50%" }} />`}
+    </span>`;
+  };
+  return html`<div class="trace plane-${plane} ${fresh.length ? "" : "stale"}">
+    <div class="row">
+      <b>${plane}</b>
+      ${fresh.length > 0 && html`<span>${t("rms", "скз")} <strong>${fixed(rms)}</strong> ${unit(held.units)}</span>`}
+      <span class="warn">${flaws.join(", ")}</span>
+      ${scale > 1e-9 && html`<button class="quiet" title=${t("Fit the scale", "Подобрать масштаб")} onClick=${() => ((held.scale = 0), redraw({}))}>
+        ±${figure(scale, held.units)}
+      </button>`}
+    </div>
+    <div class="bars">${points.map(bar)}</div>
+    <div class="labels ${few ? "" : "ends"}">
+      ${(few ? points : [points[0], points.at(-1)]).map(({ label, value, tone }) =>
+        html`<span class=${tone}><small>${label}</small>${few && (value == null ? "—" : fixed(value))}</span>`)}
+    </div>
+  </div>`;
+}
+
+function Orbit() {
+  const { orbit, lostAt } = useShared("orbit", "lostAt");
+  const last = useRef([]);
+  const traces = (last.current = orbit ?? last.current);
+  if (orbit?.length === 0) {
+    return html`<p class="dim">${t("The facility's description names no pickups to show.", "В описании установки нет пикапов.")}</p>`;
+  }
+  return [...new Set(traces.map(({ line }) => t(line)))].map((title) => html`<section key=${title} class="orbit">
+    <h2>${t("Orbit", "Орбита")} · ${title}</h2>
+    ${traces.filter(({ line }) => t(line) === title).map((trace) =>
+      html`<${Trace} key=${trace.plane} trace=${trace} stale=${Boolean(lostAt) || !orbit} />`)}
+  </section>`);
+}
+
+export function Glance() {
+  const { board } = useShared("board");
+  const [open, setOpen] = useState(false);
+  return html`<aside class=${open ? "open" : ""} aria-label=${t("The machine", "Машина")}>
+    <${Run} />
+    <button class="quiet unfold" aria-expanded=${open} onClick=${() => setOpen(!open)}>${t("Orbit", "Орбита")} ${open ? "▴" : "▾"}</button>
+    ${board?.blocked && html`<p class="note bad">${t("Writing is blocked", "Запись заблокирована")}: ${board.blocked}</p>`}
+    <${Waiting} />
+    <div class="orbits"><${Orbit} /></div>
+  </aside>`;
+}

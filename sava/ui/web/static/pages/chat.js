@@ -1,0 +1,81 @@
+// The conversation.
+import { Composer } from "../composer.js";
+import { attempt, Blocks, clock, day, html, Reply, state, suggest, t, useEffect, useMemo, useRef, useShared } from "../kit.js";
+import { OUTCOMES } from "../blocks.js";
+import { forgetOldest, loadEarlier } from "../live.js";
+
+const VIA = {
+  telegram: { en: "Telegram", ru: "Telegram" },
+  terminal: { en: "terminal", ru: "терминал" },
+  script: { en: "script", ru: "скрипт" },
+  agent: { en: "outside agent", ru: "внешний агент" },
+};
+
+function Request({ message: { at, text, via, voice, files, answer } }) {
+  const verb = answer && (answer.state === "rejected" ? t("Rejected", "Отклонено") : t("Confirmed", "Подтверждено"));
+  const remarks = [VIA[via] && t(VIA[via]), voice && t("as heard", "распознано"), answer && `${verb} ${answer.proposal}`];
+  return html`<article class="message request">
+    <time>${clock(at)}</time>
+    <div class="stack">
+      <p class="words">${text} <small class="dim">${remarks.filter(Boolean).join(" · ")}</small></p>
+      <${Blocks} blocks=${files} />
+    </div>
+  </article>`;
+}
+
+function Message({ message, last }) {
+  const { kind, at, urgent, replies } = message;
+  const offers = last || kind === "notice";
+  return useMemo(() => {
+    if (kind === "request") return html`<${Request} message=${message} />`;
+    const reply = message.reply ?? replies[state.lang] ?? Object.values(replies)[0];
+    const outcome = OUTCOMES[reply.data.outcome];
+    const tone = kind === "notice" ? (urgent ? "bad" : "info") : (outcome?.tone ?? (reply.problem ? "warn" : ""));
+    return html`<article class="message ${kind}">
+      <time>${message.turn ? "" : clock(at)}</time>
+      <div class=${tone && `note ${tone}`}><${Reply} reply=${reply} offers=${offers} /></div>
+    </article>`;
+  }, [message.seq, offers]);
+}
+
+function Welcome() {
+  const twin = state.me.machine === "twin";
+  return html`<section class="welcome stack">
+    <h2>${t("What shall we do?", "С чего начнём?")}</h2>
+    <p class="dim">
+      ${twin && t("This is a simulated machine, so try anything. ", "Это модель машины, пробовать можно всё. ")}
+      ${t("Nothing is written until an operator confirms it.", "Без подтверждения оператора ничего не записывается.")}
+    </p>
+    <div class="row">
+      ${state.me.examples.map((example) => html`<button class="chip" onClick=${() => suggest(t(example))}>${t(example)}</button>`)}
+    </div>
+  </section>`;
+}
+
+function Page() {
+  const { messages, more, sending } = useShared("messages", "more", "sending");
+  const scroller = useRef();
+  useEffect(() => void (scroller.current.scrollTop > -50 && forgetOldest()), [messages]);
+  const last = messages?.findLast((message) => message.kind !== "notice");
+  const item = (message, index) => {
+    const date = day(message.at);
+    const heading = message.new ? t("New conversation", "Новый разговор") : (!index || day(messages[index - 1].at) !== date) && date;
+    return html`<div key=${message.seq}>
+      ${heading && html`<p class="divider">${heading}</p>`}
+      <${Message} message=${message} last=${message === last} />
+    </div>`;
+  };
+  return html`<div class="scroller" ref=${scroller} tabindex="0">
+      <div class="messages" role="log">
+        ${more && html`<button class="quiet earlier" onClick=${() => attempt(loadEarlier)}>${t("Earlier messages", "Более ранние сообщения")}</button>`}
+        ${messages?.map(item)}
+        ${messages && !last && !more && html`<${Welcome} />`}
+        ${sending.map(({ text, heard }) => html`<article class="message pending">
+          <time /><p class="words dim">${heard ? "" : text} <span class="dots">•••</span></p>
+        </article>`)}
+      </div>
+    </div>
+    <${Composer} onSend=${() => (scroller.current.scrollTop = 0)} />`;
+}
+
+export default { title: { en: "Conversation", ru: "Разговор" }, role: "knowledge", order: 0, Page };

@@ -1,0 +1,84 @@
+// A whole reply, with what can be done about it: offers, and the proposal's card.
+import { api, attempt, say, warnIfSilent } from "./api.js";
+import { Blocks, Outcome, Sources } from "./blocks.js";
+import { html, may, now, set, state, t, useShared, useState } from "./state.js";
+
+/** Put words into the conversation's input, for the person to change or send. */
+export function suggest(words) {
+  location.hash = "chat";
+  set({ draft: words, focus: {} });
+}
+
+export function Reply({ reply, offers = true }) {
+  const { blocks, sources, proposal, question } = reply;
+  const buttons = offers ? reply.offers : [];
+  const repeated = new Set(buttons.map(({ words }) => `• ${words}`));
+  // An offer without a call is only an example, unless it answers a question.
+  const take = ({ words, call }) => {
+    if (!call && !question) return suggest(words);
+    location.hash = "chat";
+    say(words, { call });
+  };
+  return html`<div class="stack" lang=${reply.lang}>
+    <${Blocks} blocks=${blocks.filter((block) => !repeated.has(block))} />
+    ${proposal && html`<${Proposal} key=${proposal.id} proposal=${proposal} />`}
+    <${Sources} sources=${sources} />
+    ${buttons.length > 0 &&
+    html`<div class="row">${buttons.map((offer) => html`<button class="chip" onClick=${() => take(offer)}>${offer.words}</button>`)}</div>`}
+  </div>`;
+}
+
+export function Progress({ progress }) {
+  const stop = () => say(t("Stop", "Стоп"), { call: { tool: "StopRun" } });
+  return html`<div class="progress">
+    <div>
+      <progress value=${progress?.fraction} aria-label=${t("Progress", "Ход выполнения")} />
+      <span class="dim">${progress ? t(progress.text) : t("Starting…", "Запуск…")}</span>
+    </div>
+    ${may("operator") && html`<button class="danger" onClick=${stop}>${t("Stop", "Стоп")}</button>`}
+  </div>`;
+}
+
+export function Proposal({ proposal }) {
+  const { board, messages } = useShared("board", "messages");
+  const { id } = proposal;
+  const answers = [...(messages ?? []).map((message) => message.answer), ...(board?.answers ?? [])];
+  const own = answers.filter((answer) => answer?.proposal === id);
+  const answer = own.find((one) => one.state !== "waiting") ?? own[0];
+  const outcome = messages?.find((message) => !message.turn && message.reply?.data.run === id)?.reply.data.outcome;
+  const running = !outcome && board?.run?.id === id && board.run.state === "running";
+  const open = !outcome && !running && (!answer || answer.state === "waiting");
+  const verdict = answer && {
+    confirmed: t(`Confirmed by ${answer.by}`, `Подтверждено: ${answer.by}`),
+    rejected: t(`Rejected by ${answer.by}`, `Отклонено: ${answer.by}`),
+    waiting: t(`${answer.by} has confirmed; a second operator must too.`, `Подтверждено: ${answer.by}. Нужен второй оператор.`),
+  }[answer.state];
+  return html`<section class="proposal stack" data-id=${id} aria-label=${t("Proposal", "Предложение")}>
+    <${Blocks} blocks=${proposal.blocks} />
+    <footer>
+      ${verdict && html`<div class="row"><${Outcome} of=${outcome} /><span class="dim">${verdict}</span></div>`}
+      ${open && html`<${Consent} proposal=${proposal} given=${answer?.by === state.me.name} />`}
+      ${running && html`<${Progress} progress=${board.progress} />`}
+    </footer>
+  </section>`;
+}
+
+function Consent({ proposal: { id, digest, expires_at }, given }) {
+  const { lostAt } = useShared("second", "lostAt");
+  const [busy, setBusy] = useState(false);
+  const leftS = Math.floor((Date.parse(expires_at) - now()) / 1000);
+  if (leftS <= 0) return html`<span class="dim">${t("No longer valid", "Больше не действует")}</span>`;
+  const answer = (action, body) => async () => {
+    setBusy(true);
+    warnIfSilent(await attempt(() => api(`/api/proposals/${id}/${action}`, { method: "POST", body })));
+    setBusy(false);
+  };
+  const off = busy || Boolean(lostAt) || !may("operator");
+  return html`<div class="row consent">
+    ${!given && html`<button class="primary" disabled=${off} onClick=${answer("confirm", { digest })}>${t("Confirm", "Подтвердить")}</button>`}
+    <button disabled=${off} onClick=${answer("reject")}>${t("Reject", "Отклонить")}</button>
+    <span class="countdown ${leftS < 60 ? "warn" : "dim"}" role="timer">
+      ${t("expires in", "истекает через")} ${Math.floor(leftS / 60)}:${String(leftS % 60).padStart(2, "0")}
+    </span>
+  </div>`;
+}
