@@ -10,6 +10,7 @@ from litestar.exceptions import NotFoundException
 
 from sava.core.facility import FACILITY, About
 from sava.core.people import Role
+from sava.core.subsystems import OTHER, Subsystems
 from sava.core.values import MachineKind, Text, Value
 from sava.ui.web.access import Caller, role_of, site_of
 
@@ -30,6 +31,7 @@ class Me(Value):
     machine: MachineKind
     facility: str
     timezone: str
+    subsystems: dict[str, Text]
     examples: list[Text]
     tools: list[str]
     pages: list[str]
@@ -72,13 +74,15 @@ async def static(request: Caller, name: str) -> Response[bytes]:
 async def me(request: Caller) -> Me:
     """Who is signed in, to which machine, and what they can do."""
     site, role = site_of(request), await role_of(request)
-    about, tools = (await site.state(FACILITY))[About], site.registry.tools_for(role)
+    facility, tools = await site.state(FACILITY), site.registry.tools_for(role)
+    about, subsystems = facility[About], facility[Subsystems]
     return Me(
         name=request.user.name,
         role=role,
         machine=site.machine,
         facility=about.name,
         timezone=str(about.timezone),
+        subsystems={name: subsystems.title(name) for name in (*subsystems.all, OTHER)},
         examples=[tool.example for tool in tools if tool.example],
         tools=[tool.name for tool in tools],
         pages=sorted(path.stem for name, path in _files().items() if name == f"pages/{path.stem}.js"),
