@@ -5,7 +5,7 @@ from typing import Any
 from tzlocal import get_localzone_name
 
 from sava.commands.site import Site
-from sava.core.catalogue import CATALOGUE, ChannelsImported
+from sava.core.catalogue import CATALOGUE, Channel, ChannelsImported
 from sava.core.events import SYSTEM, Event, Fold
 from sava.core.facility import FACILITY, FacilityDescribed
 from sava.core.people import PEOPLE, Role, RoleGranted
@@ -26,7 +26,7 @@ async def furnish(site: Site, owner: str) -> None:
 
         events = [
             FacilityDescribed(toml=twin.description().replace("[facility]\n", zone)),
-            ChannelsImported.model_validate({"source": "twin", "channels": twin.catalogue()}),
+            *ChannelsImported.of("twin", [Channel(**fields) for fields in twin.catalogue()]),
             PolicyChanged.model_validate({"policy": twin.policy()}),
         ]
     for event in events:

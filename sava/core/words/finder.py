@@ -1,70 +1,69 @@
 """Which channels a sentence means."""
 
+import re
 from collections.abc import Sequence
 
-from sava.core.facility import About, Orbit, Plane
+from sava.core.facility import About
+from sava.core.finding.atoms import Word, split
+from sava.core.finding.choice import Choice, Chooser
+from sava.core.finding.index import Index, index_of, is_indexed
 from sava.core.values import Unclear
-from sava.core.words import slots
-from sava.core.words.sentence import Phrases, Sentence
+from sava.core.words.sentence import Sentence
 
-FAMILIES = {
-    "pickups": Phrases("pickup|bpm|beam position|пикап|датчик положения пучка|датчик|положение пучка"),
-    "correctors": Phrases("corrector|steerer|корректор"),
-}
-ORDINALS = dict(
-    enumerate(
-        map(
-            Phrases,
-            ("first|первый", "second|второй", "third|третий|третьего", "fourth|четвертый", "fifth|пятый"),
-        ),
-        start=1,
-    )
-)
-COUNTS = {2: Phrases("two|2|два|две|двумя"), 3: Phrases("three|3|три|тремя"), 4: Phrases("four|4|четыре|четырьмя")}
-LAST = Phrases("last|последний")
-_LATIN = str.maketrans("пксл", "pkcl")
+# A larger catalogue is indexed in the background, since every request would wait for it.
+INDEXED_AT_ONCE = 2000
+_REMEMBERED = 500
+_LIST = re.compile(r"\d+(,\d+)+")
 
 
-def channels(sentence: Sentence, among: Sequence[str] | None = None) -> tuple[str, ...]:
-    """Take the words that name channels. `among` narrows the choice, and gives the order along the beam."""
+def channels(
+    sentence: Sentence, among: Sequence[str] | None = None, *, writing: bool = False, like: Sequence[str] = ()
+) -> tuple[str, ...]:
+    """Take the words that name channels, and leave all others.
+
+    `among` narrows the choice. `writing` prefers setpoints. `like` are the channels spoken of last, for follow-ups.
+    """
     world = sentence.world
-    prefix, named, devices = world.facility[About].prefix, [], []
-    for index, token in sentence:
-        if token.kind == "name":
-            named.append(token.text.removeprefix(prefix))
-        elif device := world.catalogue.by_device.get(token.text.casefold().translate(_LATIN)):
-            devices += [c.name for c in device if c.main] or [c.name for c in device]
+    catalogue, prefix = world.catalogue, world.facility[About].prefix
+    ready = catalogue.size <= INDEXED_AT_ONCE or is_indexed(catalogue, world.facility)
+    index = index_of(catalogue, world.facility) if ready else None
+    named = {at: token.text.removeprefix(prefix) for at, token in sentence if token.kind == "name"}
+    for at, name in named.items():
+        if index and len(named) < 20 and name not in index.position:
+            named[at] = _spelt_out(name, index)
+    sentence.drop(*named)
+    if index is None or not sentence.unread:
+        return tuple(named.values())
+    question = tuple(words_of(sentence)), among and tuple(among), writing, tuple(like)
+    if question not in index.answers:  # several rules ask the same of one sentence
+        if len(index.answers) > _REMEMBERED:
+            index.answers.clear()
+        chooser = Chooser(index, among=None if among is None else index.of_names(among), writing=writing)
+        index.answers[question] = chooser.choose(list(question[0]), index.of_names(like) if like else 0)
+    choice: Choice = index.answers[question]
+    if named and not choice.numbered:  # in "the pickups A:X and B:X" the words only introduce the names
+        sentence.drop(*(at for at in choice.tokens if at < min(named) and not index.of_names(named.values()) & ~choice.fitting))
+        return tuple(named.values())
+    if choice.missing:
+        raise Unclear("no_device", en="There is no such device. Which one?", ru="Такого устройства нет. Какое?")
+    sentence.drop(*choice.tokens)
+    return tuple(dict.fromkeys((*named.values(), *choice.names)))
+
+
+def _spelt_out(name: str, index: Index) -> str:
+    """The one catalogued name that this is, or is the end of, in any case. Any other name is taken as it stands."""
+    fits = [full for full in index.names(index.like(name)) if full.casefold().endswith(name.casefold())]
+    return fits[0] if len(fits) == 1 else name
+
+
+def words_of(sentence: Sentence) -> list[Word]:
+    words: list[Word] = []
+    for at, token in sentence:
+        gap = sentence.text[sentence.tokens[at - 1].end : token.start] if at - 1 in sentence.unread else "…"
+        if token.kind == "word":
+            words += split(token.text, at, gap)
+        elif _LIST.fullmatch(token.text) and token.text[0] != "0" and words and words[-1].text[-1] in "sыи":
+            words += [Word(n, at, "," if place else gap) for place, n in enumerate(token.text.split(","))]  # "pickups 3,4"
         else:
-            continue
-        sentence.drop(index)
-    families = slots.choices(sentence, FAMILIES)
-    if not (named or devices or families):
-        return ()
-    planes, lines = slots.planes(sentence), slots.lines(sentence)
-    known = world.facility[Orbit].lines
-    if not named and not devices:
-        for line in [known[name] for name in lines] or list(known.values())[:1]:
-            devices += [pv for plane in (line.x, line.y) for family in families for pv in getattr(plane, family)]
-        devices = _counted(sentence, [pv for pv in devices if among is None or pv in among])
-    if planes:
-        other: Plane = "y" if planes == ("x",) else "x"
-        crossed = [line.optics(other) for line in known.values() if len(planes) == 1]
-        devices = [pv for pv in devices if not any(pv in o.pickups or pv in o.correctors for o in crossed)]
-    return (*named, *(pv for pv in devices if among is None or pv in among))
-
-
-def _counted(sentence: Sentence, pvs: list[str]) -> list[str]:
-    """ "The fifth" is a device's own number, while "the first two" counts along the beam."""
-    label = sentence.world.catalogue.label
-    labels = list(dict.fromkeys(map(label, pvs)))
-    last, ordinals = sentence.take(LAST), slots.choices(sentence, ORDINALS)
-    counts = slots.choices(sentence, COUNTS) if last or ordinals == (1,) else ()
-    if last:
-        labels = labels[-max(counts, default=1) :]
-    elif ordinals == (1,):
-        labels = labels[: max(counts, default=1)]
-    elif ordinals:
-        labels = [name for name in labels if any(name.endswith(str(number)) for number in ordinals)]
-        if not labels:
-            raise Unclear("no_device", en="There is no such device. Which one?", ru="Такого устройства нет. Какое?")
-    return [pv for pv in pvs if label(pv) in labels]
+            words.append(Word(token.text, at, gap))
+    return words

@@ -1,0 +1,1 @@
+"""From words to channels: `meaning` reads the catalogue, `request` reads the words, and `choice` joins the two."""

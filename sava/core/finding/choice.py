@@ -1,0 +1,159 @@
+"""The set of channels that a request means."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+from sava.core.finding import defaults, grammar, matching
+from sava.core.finding.atoms import Term, Word, atoms
+from sava.core.finding.ellipsis import completed
+from sava.core.finding.index import Index
+from sava.core.finding.request import Clause, Parser, Pick
+
+MOST_WORDS, MOST_CLAUSES = 400, 60
+_NAMING = {"device", "quantity", "system"}
+_STRUCTURE = {"and", "but", "all", "both", "of", "from", "number", "the", "signals", "values", "anywhere"}
+
+
+class Choice(NamedTuple):
+    names: tuple[str, ...] = ()
+    tokens: frozenset[int] = frozenset()  # those that it accounts for
+    ignored: tuple[str, ...] = ()  # words that fit none of the channels
+    missing: bool = False  # a device was asked for by a number that none has
+    numbered: bool = False  # it singles out devices, and does not just name a family
+    fitting: int = 0  # all that the words could describe, before any default
+
+
+class Chooser:
+    def __init__(self, index: Index, *, among: int | None = None, writing: bool = False, free: bool = False) -> None:
+        self.index, self.writing, self.free, self.narrowed = index, writing, free, among is not None
+        self.among = index.everything if among is None else among
+        self.tokens: set[int] = set()
+        self.missing, self.fitting = False, 0
+
+    def choose(self, words: list[Word], like: int = 0) -> Choice:
+        """`like` holds the channels spoken of last, which fill in what the words leave out."""
+        found = atoms(words[:MOST_WORDS], self.index, self.free)
+        if self.free and any(word.text.casefold() in grammar.CHANGING - {"set"} for word in words):
+            self.writing = True
+        clauses = completed(Parser(found, self.writing, self.free).clauses()[:MOST_CLAUSES], self._possible)
+        names = [name for clause in clauses for name in self.index.names(self._clause(clause, like))]
+        if names:
+            first, last = min(self.tokens), max(self.tokens)
+            joining = (atom for atom in found if atom.part in _STRUCTURE)
+            opening = ("all", "both", "but", "from", "signals", "anywhere")
+            self.tokens.update(*(a.tokens for a in joining if first < a.tokens[0] < last or a.part in opening))
+        left = (atom for atom in found if atom.part in ("term", "unknown") and atom.tokens[0] not in self.tokens)
+        ignored = tuple(dict.fromkeys(atom.terms[0].text if atom.terms else atom.word.text for atom in left))
+        numbered = any(clause.picks for clause in clauses)
+        return Choice(tuple(dict.fromkeys(names)), frozenset(self.tokens), ignored, self.missing, numbered, self.fitting)
+
+    def _possible(self, terms: list[Term]) -> bool:
+        bits = self.among
+        for term in terms:
+            if term.kind != "vague" and not term.implied and term.name != "@sector":
+                bits &= next((tier for tier, _ in matching.tiers(self.index, term) if tier), bits)
+        return bool(bits)
+
+    def _clause(self, clause: Clause, like: int) -> int:
+        index, among = self.index, self.among
+        if clause.but and not clause.kinds() & _NAMING:  # "all but the last two correctors"
+            shared = [term for term in clause.but[-1].terms if term.kind in ("device", "plane", "machine")]
+            clause = replace(clause, terms=clause.terms + shared)
+        follows = bool(like and clause.terms and not clause.kinds() & {"device", "system", "place", "machine"})
+        if follows and self._possible_in(clause, kin := among & index.kin(like)):
+            among = kin
+        bits, used, met = self._fitting(clause, among)
+        if not bits or not (among != self.among or self._names_something(clause, met)):
+            return 0
+        self.fitting |= bits
+        if like:
+            bits = self._as_before(bits, clause, like)
+        patterned = any(term.name.startswith("=") for term in clause.terms)
+        everything = "signals" in clause.marks and ("all" in clause.marks or (self.free and "quantity" not in clause.kinds()))
+        whole = (patterned or everything) and not self.writing
+        if not whole or clause.kinds() & {"role"}:
+            bits = defaults.usual_signals(index, bits, clause, self.writing)
+        home = bits if self.narrowed or patterned or among != self.among else defaults.usual_machine(index, bits, clause)
+        if not whole or (clause.picks and "device" in clause.kinds()):
+            home = defaults.plainest(index, home, clause, self.writing, devices_only=whole)
+        counting = [pick for pick in clause.picks if pick.ordinal and not pick.of_place]
+        for pick in counting:
+            home = defaults.counted(index, home, pick) or (defaults.counted(index, bits, pick) if self.free else 0)
+            used.update(pick.tokens)
+            if not home:
+                self.missing = True
+                return 0
+        for exception in clause.but:
+            unwanted, more = self._excepted(exception, home)
+            if not unwanted:  # an exception that fits nothing was misunderstood, and must not be lost
+                self.missing = self.missing or bool(exception.picks)
+                return 0
+            home, used = home & ~unwanted, used | more
+        self.tokens |= used
+        return home
+
+    def _possible_in(self, clause: Clause, bits: int) -> bool:
+        return all(demand.reach & bits for demand in matching.of_terms(self.index, clause.terms))
+
+    def _fitting(self, clause: Clause, among: int) -> tuple[int, set[int], list[Term]]:
+        """The best channels, with the tokens and terms that they meet; none if they miss the point."""
+        picks = [_numbered(pick) for pick in clause.picks if not pick.ordinal or pick.of_place]
+        # "Sector 4" is met by its number, whatever the names call a sector.
+        numbered = [pick.label for pick in picks if pick.label and pick.label.name == "@sector"]
+        demands = matching.of_terms(self.index, [term for term in clause.terms if term not in numbered])
+        demands += [matching.of_pick(self.index, pick) for pick in picks]
+        bits = matching.best(demands, among)
+        met = [demand.source for demand in demands if demand.reach & bits]
+        terms = [term for term in clause.terms if term in numbered or any(term[:2] == other[:2] for other in met)]
+        lost = [term for term in clause.terms if term not in terms and not term.implied]
+        kinds = {term.kind for term in terms if not term.implied}
+        for term in lost:
+            if term.kind in ("device", "machine") and term.kind not in kinds:
+                vital = term.name in self.index or (term.kind == "device" and not (self.free and "word" in kinds))
+            else:
+                vital = term.kind == "quantity" and "quantity" not in kinds and self._has_other_quantity(bits, term)
+            if vital and term.name != "@supply":
+                return 0, set(), []
+        if any(pick not in met and pick.label for pick in picks):
+            self.missing = self.missing or bool(kinds & _NAMING)
+            return 0, set(), []
+        for pick in picks:  # "PK3 and PK9" must not quietly become PK3
+            singles = (pick._replace(spans=(span,)) for span in pick.spans if len(pick.spans) > 1)
+            if not self.free and not all(matching.of_pick(self.index, one).reach & bits for one in singles):
+                self.missing = True
+                return 0, set(), []
+        used = [*terms, *(pick for pick in picks if pick in met)]
+        return bits, {token for source in used for token in source.tokens}, terms
+
+    def _has_other_quantity(self, bits: int, term: Term) -> bool:
+        return term.text != "current" and not bits & ~self.index.any_of(self.index.quantities)
+
+    def _names_something(self, clause: Clause, met: list[Term]) -> bool:
+        if self.narrowed and not clause.kinds() & {"device"} and (clause.picks or clause.but):
+            return True
+        if self.free:
+            return any(term.kind not in ("vague", "role", "plane") for term in met)
+        return any(term.kind in _NAMING or (term.kind == "word" and term.name in self.index.name_words) for term in met)
+
+    def _as_before(self, bits: int, clause: Clause, like: int) -> int:
+        index, kinds = self.index, clause.kinds()
+        slots = {"quantity": index.quantities, "plane": ("@horizontal", "@vertical"), "role": ("@setpoint",)}
+        for kind, names in slots.items():
+            if kind not in kinds and "aspect" not in kinds and not (kind == "role" and "quantity" in kinds):
+                bits = defaults.prefer(bits, index.any_of(name for name in names if index.lead(name) & like))
+        return bits
+
+    def _excepted(self, clause: Clause, among: int) -> tuple[int, set[int]]:
+        if not clause.picks and not (clause.terms and self._possible_in(clause, among)):
+            return 0, set()
+        bits, used, _ = self._fitting(clause, among)
+        for pick in clause.picks:
+            if bits and pick.ordinal and not pick.of_place:
+                bits = defaults.counted(self.index, bits, pick)
+                used.update(pick.tokens)
+        return bits, used
+
+
+def _numbered(pick: Pick) -> Pick:
+    """ "The first sector" is sector 1."""
+    return pick._replace(spans=pick.spans + pick.counts, counts=())

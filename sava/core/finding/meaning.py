@@ -1,0 +1,182 @@
+"""What a channel's name and description say, as terms: the lexicon's concepts, and plain words."""
+
+import re
+from collections.abc import Iterable
+from functools import lru_cache
+from typing import NamedTuple
+
+from sava.core.lexicon import Kind, Lexicon, key, pieces
+
+# What follows one of these tells of a channel's neighbours or purpose, and not of what it is.
+_ASIDE = re.compile(
+    r"[.;]\s|\b(?:near|next to|before|after|between|behind|(?:up|down)stream of|used|which|that|when|should|affects"
+    r"|после|перед|между|около|возле)\b",
+    re.IGNORECASE,
+)
+_TWO_PLANES = {"@bpm", "@corrector", "@screen", "@tune", "@size", "@emittance", "@position", "@kick", "@slit"}
+_PLANE_LETTERS = "hvxy"
+_EXCLUSIVE: tuple[Kind, ...] = ("machine", "device", "plane", "quantity", "role")
+_GENERAL = {"@magnet", "@supply", "@pump"}
+
+
+class Meaning(NamedTuple):
+    lead: frozenset[str]  # what it is
+    aside: frozenset[str]  # what is only mentioned
+    named: frozenset[str]  # one term for each part of the name
+    told: frozenset[str]  # the same of the description
+    name_words: frozenset[str]
+    labels: tuple[frozenset[str], ...]  # what each of its numbers counts: the name's, and then the description's
+
+
+class _Part(NamedTuple):
+    words: frozenset[str]
+    sure: tuple[str, ...]
+    guessed: tuple[str, ...]
+    is_number: bool = False
+
+
+class Reader:
+    def __init__(self, lexicon: Lexicon) -> None:
+        self.lexicon = lexicon
+        self._field = lru_cache(maxsize=50_000)(self._read_field)
+        self._text = lru_cache(maxsize=20_000)(self._read_text)
+        self._keywords = lru_cache(maxsize=2000)(lambda text: self._parts(pieces(text), in_name=True))
+        self.unglued = lru_cache(maxsize=50_000)(self._unglue)
+
+    def read(self, name: str, description: str, keywords: str) -> Meaning:
+        parts = [part for field in re.split(r"[:.]", name) for part in self._field(field)]
+        cut = match.start() if (match := _ASIDE.search(description, 1)) else len(description)
+        head, tail, extra = self._text(description[:cut]), self._text(description[cut:]), self._keywords(keywords)
+        sure = {term for part in parts for term in part.sure}
+        told = {term for part in head for term in part.sure}
+        known = self._closed(sure | told | {term for part in extra for term in part.sure})
+        guessed = self._guesses([*parts, *extra], known)
+        own = self._closed(sure | guessed)
+        # Where the name says what it is, other things of that kind in the description are only mentioned.
+        settled = self._kinds(sure - _GENERAL).intersection(_EXCLUSIVE)
+        mentioned = {t for t in told - own if self.lexicon[t].kind in settled and not own.intersection(self.lexicon[t].implies) - _GENERAL}
+        lead = self._completed(self._closed(((known | guessed) - mentioned) - self._closed(mentioned)) | own)
+        lead.update(*(part.words for part in (*parts, *head, *extra)))
+        aside = self._closed(mentioned.union(*(part.sure for part in tail))).union(*(part.words for part in tail))
+        return Meaning(
+            frozenset(lead),
+            frozenset(aside - lead),
+            _gist(parts, lead),
+            _gist(head, lead),
+            frozenset().union(*(part.words for part in (*parts, *extra))),
+            (*_labels(parts, lead), *_labels([*head, *tail], lead)),
+        )
+
+    def _guesses(self, parts: list[_Part], known: set[str]) -> set[str]:
+        """The meanings of abbreviations that nothing surer contradicts."""
+        taken = self._kinds(known - _GENERAL).intersection(_EXCLUSIVE)
+        guesses: set[str] = set()
+        words = [part for part in parts if not part.is_number]
+        for place, part in enumerate(words):
+            fitting = [t for t in part.guessed if t in known or t in _GENERAL or self.lexicon[t].kind not in taken]
+            kinds = self._kinds(fitting)
+            if {"device", "quantity"} <= kinds:  # Q is a quadrupole at first, and a charge after a device
+                unlikely = "device" if "device" in self._kinds(guesses - _GENERAL) else "quantity"
+                fitting = [term for term in fitting if self.lexicon[term].kind != unlikely]
+            elif "device" in self._kinds(part.guessed) and "device" not in kinds:
+                continue
+            elif place < len(words) - 2 and max(map(len, part.words), default=0) == 1:
+                fitting = [term for term in fitting if self.lexicon[term].kind != "quantity"]
+            guesses.update(fitting)
+        everything = known | guesses
+        if {"@vertical", "@voltage"} <= guesses - known:  # a lone V
+            planar = everything & _TWO_PLANES and "@horizontal" not in everything
+            guesses.discard("@voltage" if planar else "@vertical")
+        if {"@pressure", "@power"} <= guesses - known:  # a lone P
+            guesses.discard("@power" if "@vacuum" in self._closed(everything) else "@pressure")
+        if "@corrector" in guesses and "@sextupole" in guesses:  # SX
+            guesses.discard("@sextupole")
+        return guesses
+
+    def _completed(self, terms: set[str]) -> set[str]:
+        """A gauge's channel that names no quantity is its pressure."""
+        kinds = self._kinds(terms)
+        if "quantity" not in kinds and terms.isdisjoint(("@status", "@command", "@reset", "@mode")):
+            terms.update(*(self.lexicon[t].read_for[:1] for t in list(terms) if self.lexicon[t].kind == "device"))
+        if "@current" in terms and not terms.isdisjoint(("@current_monitor", "@faraday_cup")):
+            terms.add("@beam_current")
+        if {"@setpoint", "@readback"} <= terms:  # the readback of a setpoint is no setpoint
+            terms.discard("@setpoint")
+        return self._closed(terms)
+
+    def _closed(self, terms: set[str]) -> set[str]:
+        return terms.union(*(self.lexicon[term].implies for term in terms))
+
+    def _kinds(self, terms: Iterable[str]) -> set[Kind]:
+        return {self.lexicon[term].kind for term in terms}
+
+    def _read_text(self, text: str) -> list[_Part]:
+        return self._parts(_blurred(text), in_name=False)
+
+    def _read_field(self, text: str) -> list[_Part]:
+        return self._parts(_blurred(text), in_name=True)
+
+    def _parts(self, words: list[str], in_name: bool) -> list[_Part]:
+        keys, parts = [key(word) for word in words], []
+        for start, end, sure in self.lexicon.scan(keys):
+            word, guessed = words[start], list[str]()
+            plain = {*keys[start:end], word.casefold()}
+            if not sure and (in_name or (word.isupper() and len(word) > 1)):
+                for bit in self.unglued(word.casefold()):
+                    plain.add(key(bit))
+                    guessed += self.lexicon.phrases.get((key(bit),)) or self.lexicon.abbreviations.get(bit, ())
+            if word.casefold() == "set" and end == start + 1:
+                sure = ("@setpoint",)
+            numbers = sum(piece.isdecimal() for piece in words[start:end])
+            if sure or not numbers:
+                parts.append(_Part(frozenset(plain), sure, tuple(guessed)))
+            parts += [_Part(frozenset(), (), (), is_number=True)] * numbers
+        return parts
+
+    def _unglue(self, word: str) -> tuple[str, ...]:
+        """GUNHV as GUN and HV. A word that does not come apart into known ones stays whole."""
+        if self.knows(word) or not 3 <= len(word) <= 30 or not word.isascii():
+            return (word,)
+        best: dict[int, tuple[float, tuple[str, ...]]] = {0: (0, ())}
+        for end in range(1, len(word) + 1):
+            options = []
+            for start in [start for start in best if start < end]:
+                bit, edge = word[start:end], start == 0 or end == len(word)
+                if len(bit) > 1 and self.knows(bit):
+                    cost = 1.0 if len(bit) > 2 else 1.6
+                elif len(bit) == 1 and edge:
+                    cost = 1.2 if bit in _PLANE_LETTERS + "i" else 2.2
+                else:
+                    continue
+                options.append((best[start][0] + cost, (*best[start][1], bit)))
+            if options:
+                best[end] = min(options)
+        cost, bits = best.get(len(word), (99, ()))
+        if cost > 0.6 * len(word) + 0.9 or (max(map(len, bits)) < 3 and cost > 3.2):
+            return (word,)
+        return tuple(bit for bit in bits if len(bit) > 1 or bit in _PLANE_LETTERS + "i")
+
+    def knows(self, word: str) -> bool:
+        return word in self.lexicon.abbreviations or word in self.lexicon.words or (key(word),) in self.lexicon.phrases
+
+
+def _blurred(text: str) -> list[str]:
+    """What is read must hold for every channel of the shape, whatever its numbers."""
+    return ["000" if piece.isdecimal() else piece for piece in pieces(text)]
+
+
+def _terms(part: _Part, lead: set[str]) -> set[str]:
+    return {*part.sure, *lead.intersection(part.guessed)}
+
+
+def _gist(parts: Iterable[_Part], lead: set[str]) -> frozenset[str]:
+    return frozenset().union(*(_terms(part, lead) or part.words for part in parts))
+
+
+def _labels(parts: list[_Part], lead: set[str]) -> list[frozenset[str]]:
+    labels = []
+    for place, part in enumerate(parts):
+        if part.is_number:
+            before = parts[place - 1] if place else part
+            labels.append(before.words | _terms(before, lead))
+    return labels

@@ -1,0 +1,187 @@
+"""A request as clauses, each of which describes one set of channels."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from sava.core.finding import grammar
+from sava.core.finding.atoms import Atom, Term
+
+Span = tuple[int, int]
+
+
+class Pick(NamedTuple):
+    """Some of many: by their numbers, or by counting."""
+
+    spans: tuple[Span, ...]
+    tokens: tuple[int, ...]
+    label: Term | None = None  # what is numbered
+    ordinal: bool = False  # "the fifth" is number 5 if there is one
+    counts: tuple[Span, ...] = ()  # places along the beam, from 1; negative from the end
+
+    @property
+    def of_place(self) -> bool:
+        return self.label is not None and self.label.kind in ("place", "machine")
+
+
+@dataclass
+class Clause:
+    terms: list[Term] = field(default_factory=list)
+    picks: list[Pick] = field(default_factory=list)
+    marks: set[str] = field(default_factory=set)  # the parts of grammar in it
+    head: int = 0  # this many terms stand before an "of", as in "setpoints of the dipoles and the quads"
+    but: list["Clause"] = field(default_factory=list)
+
+    def kinds(self) -> set[str]:
+        return {term.kind for term in self.terms}
+
+
+class Parser:
+    def __init__(self, atoms: list[Atom], writing: bool, free: bool) -> None:
+        self.atoms, self.writing, self.free = atoms, writing, free
+
+    def clauses(self) -> list[Clause]:
+        clauses, at = [Clause()], 0
+        clause, excluding = clauses[0], False
+        while at < len(self.atoms):
+            atom = self.atoms[at]
+            listed = atom.word.gap.strip() in (",", ";", "?", ".") and atom.word.text.casefold() not in grammar.ASKING
+            if atom.part == "but" or ((atom.part == "and" or listed) and (clause.terms or clause.picks)):
+                clause, excluding = Clause(), excluding or atom.part == "but"
+                (clauses[-1].but if excluding else clauses).append(clause)
+            if excluding and clause.picks and atom.part == "of" and self._kind(at + 1) in ("plane", "machine"):
+                clause, excluding = clauses[-1], False  # "all but CL3 in x"
+            if atom.part == "of" and clause.terms and "device" not in clause.kinds():
+                clause.head = len(clause.terms)
+            clause.marks.add(atom.part)
+            clause.terms += self._terms(at)
+            pick, at = self._pick(at, excluding)
+            if pick:
+                clause.picks.append(pick)
+        return [clause for clause in clauses if clause.terms or clause.picks or clause.but]
+
+    def _terms(self, at: int) -> tuple[Term, ...]:
+        atom = self.atoms[at]
+        word = atom.word.text.casefold()
+        if word == "current" and self._kind(at + 1) == "quantity" and not self.atoms[at + 1].word.gap.strip():
+            atom.part = "the"  # "the current pressure" is the present one
+            return ()
+        if self.free and word == "set" and self._text(at + 1) != "of":
+            return (Term("@setpoint", "role", atom.tokens, word),)
+        if self.free and word in ("on", "off") and self._part(at + 1) in ("", "and", "never"):
+            return (Term("@switch", "aspect", atom.tokens, word),)
+        return atom.terms
+
+    def _pick(self, at: int, excluding: bool) -> tuple[Pick | None, int]:
+        """The numbers that begin here or follow this term, and where to go on."""
+        atom = self.atoms[at]
+        if atom.part == "ordinal" or (atom.part == "cardinal" and self._part(at + 1) == "ordinal"):
+            return self._ordinals(at)
+        if atom.part == "cardinal" and (excluding or (self.free and self._kind(at + 1) and self._is_unit(at + 1))):
+            return self._cardinals(at, None)
+        if atom.part == "term":
+            label, start = atom.terms[-1], at + 1
+            while self._part(start) in ("number", "from"):
+                start += 1
+            if self._part(start) == "cardinal" and self._may_number(label, start):
+                return self._cardinals(start, label)
+        return None, at + 1
+
+    def _may_number(self, label: Term, at: int) -> bool:
+        word = self.atoms[at].word
+        if word.token in label.tokens:
+            return True
+        if word.gap.strip() not in ("", "-", "_") or self._is_unit(at + 1) or self._part(at + 1) == "ordinal":
+            return False
+        return self.free or label.kind in ("device", "place", "vague", "word")
+
+    def _cardinals(self, at: int, label: Term | None) -> tuple[Pick, int]:
+        start, between = at, self._text(at - 1) in ("between", "между")
+        spans = [(self.atoms[at].value,) * 2]
+        at += 1
+        while at < len(self.atoms):
+            joint = self._joint(at)
+            after = at + (self._part(at) in ("and", "to", "of"))
+            repeated = label is not None and self._part(after) == "term" and self.atoms[after].terms[-1][:2] == label[:2]
+            after += repeated
+            if not (joint or repeated) or self._part(after) != "cardinal":
+                break
+            value = self.atoms[after].value
+            if not repeated and self._is_unit(after + 1):
+                break
+            if joint == "to" or between:
+                if value <= spans[-1][0] or not (repeated or self._is_range(label, at, after)):
+                    break
+                spans[-1] = spans[-1][0], value
+            elif repeated and self._differ(start, after):
+                break
+            else:
+                spans.append((value, value))
+            at = after + 1
+        return Pick(tuple(spans), self._tokens(start, at), label), at
+
+    def _differ(self, first: int, second: int) -> bool:
+        """In "sector 1 and sector 2 pumps" the numbers make one list, but not across someone else's words."""
+        return any(atom.word.gap == "…" for atom in self.atoms[first + 1 : second + 1])
+
+    def _is_range(self, label: Term | None, joint: int, end: int) -> bool:
+        """In "set corrector 1 to 2" the 2 is a value."""
+        if not self.writing or self._part(joint) != "to" or (label and label.plural):
+            return True
+        return any(atom.part in ("cardinal", "term") for atom in self.atoms[end + 1 :])
+
+    def _ordinals(self, at: int) -> tuple[Pick | None, int]:
+        start, spans, counts = at, list[Span](), list[Span]()
+        joint = ""
+        while True:
+            many = self.atoms[at].value if self._part(at) == "cardinal" else 0  # «два последних»
+            at += self._part(at) == "cardinal"
+            value = self.atoms[at].value
+            at += 1
+            if abs(value) == 1 and not many and self._part(at) == "cardinal":
+                many, at = self.atoms[at].value, at + 1
+            if joint == "to" and (spans or counts) and not many:
+                low = (spans or counts).pop()[0]
+                (spans if 0 < low <= value else counts).append((low, value))
+            elif value < 0 or value == 1:
+                counts.append((1, max(many, 1)) if value == 1 else (min(-many, value), value))
+            else:
+                spans.append((value, value))
+            joint = self._joint(at)
+            after = at + (self._part(at) in ("and", "to", "of"))
+            after += self._part(after) == "the"
+            if not joint or self._part(after) != "ordinal":
+                break
+            at = after
+        noun = next((a.terms[-1] for a in self.atoms[at : at + 4] if a.terms and a.terms[-1].kind != "machine"), None)
+        if self._is_unit(at) and not self._kind(at) == "plane" or self._is_unit(start) and start != at - 1:
+            return None, at  # "the last 10 minutes"
+        if not self.free and self._part(at) in ("unknown", "never") and not noun:
+            return None, at
+        label = noun if noun and noun.kind == "place" and noun.name == "@sector" else None
+        return Pick(tuple(spans), self._tokens(start, at), label, True, tuple(counts)), at
+
+    def _joint(self, at: int) -> str:
+        gap = self.atoms[at].word.gap.strip() if at < len(self.atoms) else "…"
+        if gap == "…":
+            return ""
+        if self._part(at) == "to" or self._text(at) == "по" or gap in ("-", "–", "—", "..", "..."):
+            return "to"
+        return "and" if self._part(at) == "and" or gap == "," else ""
+
+    def _is_unit(self, at: int) -> bool:
+        text = self._text(at)
+        if text in ("в", "а", "a", "h") and self._part(at + 1) == "term":
+            return False  # a preposition, an article or a plane
+        return bool(grammar.UNITS.fullmatch(text)) and self._kind(at) not in ("device", "quantity", "plane")
+
+    def _tokens(self, start: int, end: int) -> tuple[int, ...]:
+        return tuple(token for atom in self.atoms[start:end] for token in atom.tokens)
+
+    def _part(self, at: int) -> str:
+        return self.atoms[at].part if 0 <= at < len(self.atoms) else ""
+
+    def _text(self, at: int) -> str:
+        return self.atoms[at].word.text.casefold() if 0 <= at < len(self.atoms) else ""
+
+    def _kind(self, at: int) -> str:
+        return self.atoms[at].terms[-1].kind if self._part(at) == "term" else ""
