@@ -91,6 +91,14 @@ class Catalogue:
         """The shortest name that people would know the channel's device by."""
         return (channel.device if (channel := self.channels.get(pv)) else "") or pv
 
+    @cached_property
+    def by_device(self) -> dict[str, list[Channel]]:
+        devices: dict[str, list[Channel]] = {}
+        for channel in self.channels.values():
+            devices.setdefault(channel.device.casefold(), []).append(channel)
+        devices.pop("", None)
+        return devices
+
     def news(self, channels: Iterable[Channel]) -> list[Channel]:
         """What an import would add or change."""
         merged: dict[str, Channel] = {}

@@ -14,13 +14,8 @@ from sava.core.lexicon import Kind, key, pieces
 from sava.core.words.tokens import meant
 
 # By sound first, and then by look: ПК3 and РК3 are both PK3.
-_LATIN = dict(
-    zip(
-        "абвгдезиклмнопрстуфхцк",
-        "a b vb g d e z i kcq l m nh o p rp sc t uy f hx c kcq".split(),
-        strict=True,
-    )
-)
+_LETTERS = "аa бb вvb гg дd еe зz иi кkcq лl мm нnh оo пp рrp сsc тt уuy фf хhx цc"
+_LATIN = {letters[0]: letters[1:] for letters in _LETTERS.split()}
 
 
 class Word(NamedTuple):
@@ -39,7 +34,9 @@ class Term(NamedTuple):
     @property
     def plural(self) -> bool:
         word = self.text.casefold()
-        return word.endswith(("s", "ы", "и", "ов", "ах", "ами")) and not word.endswith(("ss", "us", "bias"))
+        return word.endswith(("s", "ы", "ли", "ики", "лей", "ов", "ах", "ами")) and not word.endswith(
+            ("ss", "us", "bias")
+        )
 
 
 @dataclass
@@ -90,7 +87,9 @@ def atoms(words: list[Word], index: Index, free: bool) -> list[Atom]:
 
 def split(text: str, token: int, gap: str) -> Iterator[Word]:
     """One token's words: PK3 is two, and fastAvX three."""
-    for place, piece in enumerate((pieces(text) if "'" not in text else None) or [text]):
+    for place, piece in enumerate(
+        [text] if "'" in text or grammar.UNITS.fullmatch(text.casefold()) else pieces(text) or [text]
+    ):
         yield Word(piece, token, "" if place else gap)
 
 
@@ -125,7 +124,11 @@ def _key(text: str, lower: str, index: Index, free: bool) -> str:
         return own
     if slips := sorted(index.lexicon.keys.intersection(meant(lower))):
         return slips[0]
-    if free and len(own) > 5 and (near := process.extractOne(own, index.vocabulary, scorer=OSA.distance, score_cutoff=1)):
+    if (
+        free
+        and len(own) > 5
+        and (near := process.extractOne(own, index.vocabulary, scorer=OSA.distance, score_cutoff=1))
+    ):
         return near[0] if near[0][0] == own[0] else own
     return own
 

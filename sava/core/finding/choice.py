@@ -45,7 +45,9 @@ class Chooser:
         left = (atom for atom in found if atom.part in ("term", "unknown") and atom.tokens[0] not in self.tokens)
         ignored = tuple(dict.fromkeys(atom.terms[0].text if atom.terms else atom.word.text for atom in left))
         numbered = any(clause.picks for clause in clauses)
-        return Choice(tuple(dict.fromkeys(names)), frozenset(self.tokens), ignored, self.missing, numbered, self.fitting)
+        return Choice(
+            tuple(dict.fromkeys(names)), frozenset(self.tokens), ignored, self.missing, numbered, self.fitting
+        )
 
     def _possible(self, terms: list[Term]) -> bool:
         bits = self.among
@@ -69,11 +71,15 @@ class Chooser:
         if like:
             bits = self._as_before(bits, clause, like)
         patterned = any(term.name.startswith("=") for term in clause.terms)
-        everything = "signals" in clause.marks and ("all" in clause.marks or (self.free and "quantity" not in clause.kinds()))
+        everything = "signals" in clause.marks and (
+            "all" in clause.marks or (self.free and "quantity" not in clause.kinds())
+        )
         whole = (patterned or everything) and not self.writing
         if not whole or clause.kinds() & {"role"}:
             bits = defaults.usual_signals(index, bits, clause, self.writing)
-        home = bits if self.narrowed or patterned or among != self.among else defaults.usual_machine(index, bits, clause)
+        home = (
+            bits if self.narrowed or patterned or among != self.among else defaults.usual_machine(index, bits, clause)
+        )
         if not whole or (clause.picks and "device" in clause.kinds()):
             home = defaults.plainest(index, home, clause, self.writing, devices_only=whole)
         counting = [pick for pick in clause.picks if pick.ordinal and not pick.of_place]
@@ -108,12 +114,17 @@ class Chooser:
         lost = [term for term in clause.terms if term not in terms and not term.implied]
         kinds = {term.kind for term in terms if not term.implied}
         for term in lost:
-            if term.kind in ("device", "machine") and term.kind not in kinds:
-                vital = term.name in self.index or (term.kind == "device" and not (self.free and "word" in kinds))
-            else:
-                vital = term.kind == "quantity" and "quantity" not in kinds and self._has_other_quantity(bits, term)
-            if vital and term.name != "@supply":
-                return 0, set(), []
+            if term.kind in kinds or term.name == "@supply" or term.text == "current":
+                continue
+            if term.kind == "quantity":  # it may still be one that the names hide
+                bits &= ~self.index.any_of((*self.index.quantities, *self.index.aspects))
+            known = term.name in self.index
+            if (term.kind == "machine" and known) or (
+                term.kind == "device" and (known or not (self.free and "word" in kinds))
+            ):
+                bits = 0
+        if not bits:
+            return 0, set(), []
         if any(pick not in met and pick.label for pick in picks):
             self.missing = self.missing or bool(kinds & _NAMING)
             return 0, set(), []
@@ -122,11 +133,9 @@ class Chooser:
             if not self.free and not all(matching.of_pick(self.index, one).reach & bits for one in singles):
                 self.missing = True
                 return 0, set(), []
-        used = [*terms, *(pick for pick in picks if pick in met)]
+        vague = (term for term in clause.terms if term.kind == "vague")
+        used: list[Term | Pick] = [*terms, *vague, *(pick for pick in picks if pick in met)]
         return bits, {token for source in used for token in source.tokens}, terms
-
-    def _has_other_quantity(self, bits: int, term: Term) -> bool:
-        return term.text != "current" and not bits & ~self.index.any_of(self.index.quantities)
 
     def _names_something(self, clause: Clause, met: list[Term]) -> bool:
         if self.narrowed and not clause.kinds() & {"device"} and (clause.picks or clause.but):

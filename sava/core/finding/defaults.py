@@ -44,7 +44,9 @@ def usual_signals(index: Index, bits: int, clause: Clause, writing: bool) -> int
 
 def _read_for(index: Index, bits: int, names: set[str]) -> int:
     """Of each kind of device, the quantity that it is there for."""
-    if wanted := bits & index.any_of(q for n in names if index.lexicon[n].kind == "system" for q in index.lexicon[n].read_for):
+    if wanted := bits & index.any_of(
+        q for n in names if index.lexicon[n].kind == "system" for q in index.lexicon[n].read_for
+    ):
         return wanted
     for device, quantities in index.read_for.items():
         if own := bits & index.lead(device):
@@ -72,6 +74,9 @@ def plainest(index: Index, bits: int, clause: Clause, writing: bool, devices_onl
     family = not clause.picks and ("all" in clause.marks or any(t.plural and t.kind == "device" for t in clause.terms))
     names = {term.name for term in clause.terms}
     reading = not writing and "@setpoint" not in names and "values" not in clause.marks
+    asked = {term.name for term in clause.terms if term.kind == "quantity"}
+    if asked and not family:  # the name says best what a channel is
+        shapes = [shape for shape in shapes if asked.issubset(index.gists[shape][0])] or shapes
     for side in (0, 1):
         gists = {shape: frozenset(index.gists[shape][side]) for shape in shapes}
         distinct = set(gists.values()) - {frozenset()}
@@ -82,11 +87,16 @@ def plainest(index: Index, bits: int, clause: Clause, writing: bool, devices_onl
                     extra = other - plain
                     kinds = {index.lexicon[term].kind for term in extra}
                     if devices_only:
-                        if extra.isdisjoint(names) and kinds <= {"word", "qualifier"} and side:
+                        if extra.isdisjoint(names) and kinds - {"place"} in ({"word"}, {"qualifier"}) and side:
                             worse.add(other)
                     elif extra == {"@readback"} and (reading or "@readback" not in names):
                         worse.add(plain if reading else other)
-                    elif not extra & names and not kinds & {"role", "plane", "machine", "place"} and not family:
+                    elif (
+                        not extra & names
+                        and kinds - {"place"}
+                        and not kinds & {"role", "plane", "machine"}
+                        and not family
+                    ):
                         worse.add(other)
         shapes = [shape for shape in shapes if gists[shape] not in worse] or shapes
     return bits & index.of_shapes(shapes)

@@ -72,7 +72,9 @@ def _share_rest(clause: Clause, donor: Clause, is_after: bool, possible: Possibl
     terms = donor.terms[1:] if parallel and len(donor.terms) > 1 else donor.terms
     devices = [at for at, term in enumerate(terms) if term.kind == "device"]
     # "The focusing" of "the focusing quadrupole" comes with it, whatever else is said.
-    attached = [t for t in terms[donor.head : devices[0]] if t.kind in ("qualifier", "word", "plane")] if devices else []
+    attached = (
+        [t for t in terms[donor.head : devices[0]] if t.kind in ("qualifier", "word", "plane")] if devices else []
+    )
     for term in dict.fromkeys((*attached, *_lacking(clause, terms))):
         if term.kind != "device" and _borrow(clause, [term], donor, possible):
             clause.picks += [p for p in donor.picks if p.label == term and p not in clause.picks]

@@ -1,11 +1,15 @@
 """The small words of a request: those that count, join and exclude, and those that never name a channel."""
 
+# ruff: noqa: SIM905
+
 import re
 from typing import Literal
 
 from sava.core.words.numbers import WORDS
 
-Part = Literal["and", "to", "from", "but", "all", "both", "of", "last", "number", "signals", "values", "anywhere", "the"]
+Part = Literal[
+    "and", "to", "from", "but", "all", "both", "of", "last", "number", "signals", "values", "anywhere", "the"
+]
 _PARTS: dict[Part, str] = {
     "and": "and|or|plus|also|then|alongside|along with|together with|as well as|versus|vs|&|/|и|или|а также|вместе с",
     "to": "to|through|thru|till|до",

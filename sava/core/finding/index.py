@@ -83,7 +83,7 @@ class Index:
         last = np.full(len(firsts), -1)
         np.maximum.at(last, self.shape_of[self._owner[varies]], self._place[varies])
         own = last[self.shape_of]
-        return np.where(own >= 0, own, np.maximum(in_name - 1, 0))
+        return np.asarray(np.where(own >= 0, own, np.maximum(in_name - 1, 0)))
 
     def __contains__(self, term: str) -> bool:
         return term in self._lead or term in self._aside
@@ -91,7 +91,9 @@ class Index:
     @cached_property
     def vocabulary(self) -> list[str]:
         """The words that a misspelt one may be."""
-        return sorted(word for word in {*self._lead, *self._aside, *self.lexicon.words} if len(word) > 3 and word.isalpha())
+        return sorted(
+            word for word in {*self._lead, *self._aside, *self.lexicon.words} if len(word) > 3 and word.isalpha()
+        )
 
     @cached_property
     def position(self) -> dict[str, int]:

@@ -54,7 +54,11 @@ class Reader:
         own = self._closed(sure | guessed)
         # Where the name says what it is, other things of that kind in the description are only mentioned.
         settled = self._kinds(sure - _GENERAL).intersection(_EXCLUSIVE)
-        mentioned = {t for t in told - own if self.lexicon[t].kind in settled and not own.intersection(self.lexicon[t].implies) - _GENERAL}
+        mentioned = {
+            t
+            for t in told - own
+            if self.lexicon[t].kind in settled and not own.intersection(self.lexicon[t].implies) - _GENERAL
+        }
         lead = self._completed(self._closed(((known | guessed) - mentioned) - self._closed(mentioned)) | own)
         lead.update(*(part.words for part in (*parts, *head, *extra)))
         aside = self._closed(mentioned.union(*(part.sure for part in tail))).union(*(part.words for part in tail))

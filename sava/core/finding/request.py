@@ -17,6 +17,7 @@ class Pick(NamedTuple):
     label: Term | None = None  # what is numbered
     ordinal: bool = False  # "the fifth" is number 5 if there is one
     counts: tuple[Span, ...] = ()  # places along the beam, from 1; negative from the end
+    measure: bool = False  # as in "1-hour average"
 
     @property
     def of_place(self) -> bool:
@@ -76,7 +77,9 @@ class Parser:
         atom = self.atoms[at]
         if atom.part == "ordinal" or (atom.part == "cardinal" and self._part(at + 1) == "ordinal"):
             return self._ordinals(at)
-        if atom.part == "cardinal" and (excluding or (self.free and self._kind(at + 1) and self._is_unit(at + 1))):
+        if atom.part == "cardinal" and self._is_unit(at + 1):
+            return Pick(((atom.value, atom.value),), atom.tokens, measure=True) if self.free else None, at + 1
+        if atom.part == "cardinal" and excluding:
             return self._cardinals(at, None)
         if atom.part == "term":
             label, start = atom.terms[-1], at + 1
@@ -101,7 +104,9 @@ class Parser:
         while at < len(self.atoms):
             joint = self._joint(at)
             after = at + (self._part(at) in ("and", "to", "of"))
-            repeated = label is not None and self._part(after) == "term" and self.atoms[after].terms[-1][:2] == label[:2]
+            repeated = (
+                label is not None and self._part(after) == "term" and self.atoms[after].terms[-1][:2] == label[:2]
+            )
             after += repeated
             if not (joint or repeated) or self._part(after) != "cardinal":
                 break
@@ -153,7 +158,7 @@ class Parser:
                 break
             at = after
         noun = next((a.terms[-1] for a in self.atoms[at : at + 4] if a.terms and a.terms[-1].kind != "machine"), None)
-        if self._is_unit(at) and not self._kind(at) == "plane" or self._is_unit(start) and start != at - 1:
+        if self._is_unit(at):
             return None, at  # "the last 10 minutes"
         if not self.free and self._part(at) in ("unknown", "never") and not noun:
             return None, at

@@ -16,7 +16,9 @@ from sava.core.config import Facility, Trait
 from sava.core.lexicon import devices, signals
 from sava.core.words.tokens import learn, stem, tokenize
 
-Kind = Literal["machine", "place", "system", "device", "qualifier", "vague", "plane", "quantity", "role", "aspect", "word"]
+Kind = Literal[
+    "machine", "place", "system", "device", "qualifier", "vague", "plane", "quantity", "role", "aspect", "word"
+]
 TABLES: dict[Kind, str] = {
     "machine": devices.MACHINES,
     "place": devices.PLACES,

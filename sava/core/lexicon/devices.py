@@ -4,8 +4,8 @@ MACHINES = """
 storage_ring: storage ring|main ring|накопитель|накопительное кольцо|основное кольцо|SR|STOR|RING|MR
 booster: booster|booster ring|booster synchrotron|бустер|бустерный|бустерное кольцо|BR|BO|BST|BOO|BSTR
 linac: linac|linear accelerator|линак|линаке|линейный ускоритель|LI|LN|LIN|LA|LNC
-transfer_line: transfer line|transport line|transferline|канал транспортировки|транспортный канал|перепускной канал
-    |TL|TRL|LEBT|MEBT|HEBT
+transfer_line: transfer line|transport line|transferline|канал транспортировки|транспортный канал|перепускной канал|TL
+    |TRL|LEBT|MEBT|HEBT
 booster_to_ring < transfer_line ~ transfer_line: booster to storage|booster to storage ring|booster to ring|BTS|BTR
 linac_to_booster < transfer_line ~ transfer_line: linac to booster|LTB|LBT
 damping_ring: damping ring|accumulator|accumulator ring|накопитель охладитель|DR
@@ -50,8 +50,9 @@ quadrupole < magnet > current: quadrupole|quad|quadrupole magnet|quad magnet|к�
     |квадрупольная линза|Q|QM|MQ|QU|QUA|QP|QD|QL|QT
 sextupole < magnet > current: sextupole|sextupole magnet|секступоль|секступольный|SEXT|SEX|SXT|SX|MS
 octupole < magnet > current: octupole|октуполь|OCT|OCTU
-corrector < magnet > current: corrector|corrector magnet|correction coil|correction magnet|steerer|steering|steering coil
-    |steering magnet|orbit corrector|dipole corrector|корректор|корректирующий магнит|COR|CORR|CM|STR|STM|STEER|CRR|ST
+corrector < magnet > current: corrector|corrector magnet|correction coil|correction magnet|steerer|steering
+    |steering coil|steering magnet|orbit corrector|dipole corrector|корректор|корректирующий магнит|COR|CORR|CM|STR|STM
+    |STEER|CRR|ST
 solenoid < magnet > current: solenoid|соленоид|SOL|SOLN|SLN
 lens ~ quadrupole,solenoid: lens|линза|LNS
 kicker < magnet: kicker|кикер|инфлектор|ударный магнит|KCK|KIK|KCKR|KIC
@@ -66,8 +67,8 @@ current_monitor > beam_current,charge ~ beam_current,charge: dcct|current transf
     |current monitor|beam current monitor|charge monitor|wall current monitor|датчик тока|датчик заряда
     |трансформатор тока|пояс роговского|монитор заряда|ICT|FCT|ACCT|BCM|TORO|TOR|WCM|CT|PCT|BCT
 faraday_cup > beam_current,charge ~ current_monitor: faraday cup|faraday|цилиндр фарадея|FC|FCUP|FARC
-screen > size ~ camera: screen|viewer|view screen|viewscreen|profile monitor|flag|phosphor|люминофор|люминофорный экран|экран
-    |профилометр|SCR|SCRN|YAG|YAGS|OTR|OTRS|PROF|PRM
+screen > size ~ camera: screen|viewer|view screen|viewscreen|profile monitor|flag|phosphor|люминофор|люминофорный экран
+    |экран|профилометр|SCR|SCRN|YAG|YAGS|OTR|OTRS|PROF|PRM
 camera ~ screen: camera|камера|CAM|CCD
 wire_scanner: wire scanner|wire|harp|проволочный сканер|WS
 loss_monitor < radiation > loss ~ loss: loss monitor|beam loss monitor|датчик потерь|монитор потерь|BLM|LM
@@ -94,10 +95,11 @@ laser: laser|лазер|лазерный|LAS|LSR|LASR
 pump < vacuum: pump|насос|PMP|PUMP
 ion_pump < pump,vacuum > pressure ~ pump: ion pump|ion getter pump|sputter pump|ионный насос|магниторазрядный насос|нмд
     |IP|IONP|SIP|VIP|IGP|IPMP
-turbo_pump < pump,vacuum ~ pump: turbo|turbopump|turbo pump|turbomolecular pump|турбонасос|турбомолекулярный насос|TMP|TP
+turbo_pump < pump,vacuum ~ pump: turbo|turbopump|turbo pump|turbomolecular pump|турбонасос|турбомолекулярный насос|TMP
+    |TP
 gauge < vacuum > pressure ~ pressure: gauge|gage|vacuum gauge|pressure gauge|ion gauge|cold cathode gauge|pirani|penning
-    |vacuum sensor|pressure sensor|вакуумметр|датчик вакуума|вакуумный датчик|датчик давления|манометр
-    |VG|CCG|IG|IMG|PIRG|VGC|GCC|GAU|PG|TCG
+    |vacuum sensor|pressure sensor|вакуумметр|датчик вакуума|вакуумный датчик|датчик давления|манометр|VG|CCG|IG|IMG
+    |PIRG|VGC|GCC|GAU|PG|TCG
 valve: valve|gate valve|клапан|шибер|затвор|задвижка|вентиль|VLV|GV|VV|VGV|VALV
 gas_analyser < vacuum: residual gas analyzer|residual gas analyser|анализатор газа|RGA
 shutter: shutter|stopper|заслонка|SHT|SHTR|SHUT

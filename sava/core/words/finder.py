@@ -42,7 +42,9 @@ def channels(
         index.answers[question] = chooser.choose(list(question[0]), index.of_names(like) if like else 0)
     choice: Choice = index.answers[question]
     if named and not choice.numbered:  # in "the pickups A:X and B:X" the words only introduce the names
-        sentence.drop(*(at for at in choice.tokens if at < min(named) and not index.of_names(named.values()) & ~choice.fitting))
+        sentence.drop(
+            *(at for at in choice.tokens if at < min(named) and not index.of_names(named.values()) & ~choice.fitting)
+        )
         return tuple(named.values())
     if choice.missing:
         raise Unclear("no_device", en="There is no such device. Which one?", ru="Такого устройства нет. Какое?")
@@ -63,7 +65,9 @@ def words_of(sentence: Sentence) -> list[Word]:
         if token.kind == "word":
             words += split(token.text, at, gap)
         elif _LIST.fullmatch(token.text) and token.text[0] != "0" and words and words[-1].text[-1] in "sыи":
-            words += [Word(n, at, "," if place else gap) for place, n in enumerate(token.text.split(","))]  # "pickups 3,4"
+            words += [
+                Word(n, at, "," if place else gap) for place, n in enumerate(token.text.split(","))
+            ]  # "pickups 3,4"
         else:
             words.append(Word(token.text, at, gap))
     return words
