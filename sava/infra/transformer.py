@@ -9,8 +9,9 @@ from typing import Any
 import ctranslate2  # type: ignore[import-untyped]
 import numpy as np
 import sentencepiece  # type: ignore[import-untyped]
-from numpy.typing import NDArray
 
+from sava.corpus.meaning import Embedding, Floats
+from sava.corpus.terms import WORD
 from sava.infra.models import fetch_model
 
 PIECES = "sentencepiece.bpe.model"
@@ -20,7 +21,6 @@ POOLING = "1_Pooling/config.json"
 START, END, UNKNOWN = 0, 2, 3
 MOST_PIECES = 500
 PIECES_PER_BATCH = 1024
-Floats = NDArray[np.float32]
 
 
 def _weights(source: Path) -> dict[str, Floats]:
@@ -106,9 +106,19 @@ class LocalEmbedder(Transformer):
         super().__init__(folder, threads)
         self._by_first = json.loads((folder / "pooling.json").read_bytes())["pooling_mode_cls_token"]
 
-    def __call__(self, texts: Sequence[str]) -> Floats:
-        states = self.states([[START, *self.ids(text), END] for text in texts])
-        return np.stack([rows[0] if self._by_first else rows.mean(axis=0) for rows in states])
+    def __call__(self, texts: Sequence[str]) -> list[Embedding]:
+        inputs = [self.ids(text) for text in texts]
+        states = self.states([[START, *ids, END] for ids in inputs])
+        return [
+            Embedding(rows[0] if self._by_first else rows.mean(axis=0), self._words(ids, rows[1:-1]))
+            for ids, rows in zip(inputs, states, strict=True)
+        ]
+
+    def _words(self, ids: list[int], rows: Floats) -> list[tuple[str, Floats]]:
+        pieces = [" " if id == UNKNOWN else self._pieces.id_to_piece(id - 1).replace("▁", " ") for id in ids]
+        owners = [number for number, piece in enumerate(pieces) for _ in piece]
+        spans = ((word[0], owners[word.start()], owners[word.end() - 1]) for word in WORD.finditer("".join(pieces)))
+        return [(word, rows[first : last + 1].mean(axis=0)) for word, first, last in spans]
 
 
 class Reranker(Transformer):

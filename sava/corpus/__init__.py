@@ -1,0 +1,1 @@
+"""Reading, chunking and searching documents."""

@@ -1,0 +1,37 @@
+"""Embeddings from an OpenAI-compatible server."""
+
+from collections.abc import Sequence
+
+import httpx
+import numpy as np
+
+from sava.core.document_settings import EmbeddingSettings
+from sava.core.values import Failed
+from sava.corpus.meaning import Embedding
+
+BATCH = 32
+
+
+class EndpointEmbedder:
+    def __init__(self, settings: EmbeddingSettings) -> None:
+        headers = {"Authorization": f"Bearer {settings.api_key}"} if settings.api_key else {}
+        self._model, self._http = settings.model, httpx.Client(base_url=settings.url, headers=headers)
+
+    def __call__(self, texts: Sequence[str]) -> list[Embedding]:
+        return [one for start in range(0, len(texts), BATCH) for one in self._batch(texts[start : start + BATCH])]
+
+    def _batch(self, texts: Sequence[str]) -> list[Embedding]:
+        try:
+            body = {"model": self._model, "input": texts, "encoding_format": "float"}
+            reply = self._http.post("embeddings", json=body, timeout=5 + 3 * len(texts)).raise_for_status().json()
+            vectors = np.array([item["embedding"] for item in sorted(reply["data"], key=lambda i: i["index"])], "f")
+            if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
+                raise ValueError("it did not give one vector for each text")
+        except (httpx.HTTPError, ValueError, KeyError, TypeError) as error:
+            cause = f"HTTP {error.response.status_code}" if isinstance(error, httpx.HTTPStatusError) else repr(error)
+            raise Failed(
+                "no_model",
+                en=f"The embeddings endpoint failed ({cause}): check [embeddings] in settings.toml.",
+                ru=f"Сервер эмбеддингов не ответил ({cause}): проверьте [embeddings] в settings.toml.",
+            ) from error
+        return [Embedding(vector) for vector in vectors]
