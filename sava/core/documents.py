@@ -89,7 +89,8 @@ class Passage(Source):
     quote: str  # the sentences of `text` that best answer
     base: str = ""
     score: float = 0
-    confidence: float = 0  # the estimated chance that the documents answer, judging by this passage
+    confidence: float = 0  # from 0 to 1, that it answers
+    answers: bool = False
 
 
 class Found(Value):
@@ -124,3 +125,8 @@ class AnswerRated(Event):
 
 def unreadable(en: str, ru: str) -> Refused:
     return Refused("bad_document", en=en, ru=ru)
+
+
+def is_document(name: str) -> bool:
+    """Whether a file in a folder is worth reading. Hidden files and editors' locks are not."""
+    return name.lower().endswith(ENDINGS) and not name.startswith((".", "~$"))

@@ -1,0 +1,5 @@
+"""Answers from the facility's documents, and keeps them indexed."""
+
+from sava.services.agent import Agent
+
+agent = Agent("consultant")

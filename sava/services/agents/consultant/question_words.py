@@ -1,0 +1,101 @@
+"""Telling a question for the documents from a request about the machine.
+
+The question goes to the search as it was typed, and a stem can't tell «как» from «какой», so these match the raw text.
+"""
+
+import re
+
+from sava.core.documents import LONGEST_QUESTION
+from sava.core.words.sentence import Sentence
+from sava.services.agents.consultant import agent
+from sava.services.agents.consultant.answering import FileSearch
+
+
+def _any(*forms: str) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(forms)})\b", re.IGNORECASE)
+
+
+_PAPERS = r"docs|documents?|documentation|manuals?|handbook|wiki|confluence|jira|knowledge base"
+_PAPERS_RU = r"документ\w*|руководств\w+|мануал\w*|доках|вики|конфлюенс\w*|баз\w знаний"
+_VERB = r"[а-я]+(?:ть|ться|ти|чь)"
+# These ask for knowledge, whatever else the sentence names.
+SURELY = _any(
+    r"how (?:do|does|can|could|should|would|shall|must|might) (?:i|we|you|one|an? operator|operators)",
+    r"how to|how(?: \w+){2,7} (?:works?|done|calculated|computed|measured|defined|performed|organi[sz]ed|determined)",
+    r"how (?:often|long|far|much|many)(?: \w+){0,4} (?:should|must|may|can|take)",
+    r"(?:what|when|where|whom?|which)(?: \w+)? (?:should|must|shall|do|can|may) (?:i|we|one) (?!see|say|ask|have|read)\w+",
+    r"what to do|what (?:happens|would happen) (?:if|when)|what(?: \S+){1,8} (?:means?|stands? for|used for|for(?=\W*$))",
+    r"what (?:can |could |may )?causes?|(?:meaning|definition|purpose|causes) of|difference between|is it (?:safe|allowed)",
+    r"(?:way|steps|rules|guide|guidelines?|precautions) (?:to|for|on|of)|procedures?|instructions?|checklist|how-to",
+    r"(?:walk|talk) me through|(?:where|what)(?: \w+){1,5} (?:written|described|documented|explained|read about)",
+    rf"troubleshoot\w*|{_PAPERS}|(?:this|attached) (?:file|pdf|paper)|attachment|am i allowed",
+    rf"(?:как|каким образом|когда|чем|зачем)(?: (?:мне|нам|же|бы|его|ее|их|это|у нас|можно|нужно|надо|следует|[а-я]+[нр]о|лучше|часто)){{0,3}} {_VERB}",
+    r"как(?: \w+)? (?:работа[ею]т|устроен\w*|(?!называ|меня|изменя)[а-я]+(?:ется|ются|ится|ятся|ают|яют|уют))",
+    r"что (?:такое|значит|означа\w+|представляет)|что(?: \w+){0,2} (?:делать|предпринять)|что (?:будет|произойдет),? (?:если|при)",
+    r"для чего|зачем|чем(?: \S+){0,3} отлича\w+|в чем (?:разница|отличие|смысл|суть)|от чего зависит|за что отвечает",
+    r"где(?: \w+){0,2} (?:написано|описан\w*|сказано|почитать|прочитать|прочесть)|безопасно ли|разрешено ли",
+    r"инструкци\w+|процедур\w+|регламент\w*|методик\w+|порядок (?:\w+ни[яй]|действий|работы|\w+[кц][аи]+)|чек-?лист|принцип работы",
+    rf"{_PAPERS_RU}|(?:этом|приложенном) файле|вложени\w+",
+)
+# These do only if nothing else accounts for the sentence.
+PROBABLY = _any(
+    r"what(?:'s| is| are| does| do)|why|explain|describe|define|tell me (?:more )?about|look up|info(?:rmation)? (?:on|about)",
+    r"how (?:is|are|does|do|often|long)|who (?:is|are|may|can)|where (?:is|are|do|does)|when (?:is|are|does|do)|can i|should i",
+    r"почему|отчего|из-за чего|объясни\w*|поясни\w*|расскажи\w*|опиши\w*|что (?:это|за)|это что|каков\w*|можно ли|нужно ли",
+    r"кто (?:отвечает|может)|где (?:находится|лежит|хранится|найти)|как часто|причин[ыа]|(?:информаци\w+|справк\w+) (?:о|об|по|про)",
+)
+# A question about a limit or a norm is not answered by a reading.
+NORMS = _any(
+    r"allowed|allowable|permitted|permissible|acceptable|nominal|typical|recommended|rated|threshold",
+    r"допустим\w+|номинальн\w+|типичн\w+|рекоменд\w+|порог\w*|долж(?:ен|н[аоы]) быть",
+)
+_ASKS = re.compile(r"\W*(?:what|which|how|как\w*|при каком|сколько)\b", re.IGNORECASE)
+_EXPLAINS = _any("why|explain|describe|почему|отчего|объясни\\w*|поясни\\w*|опиши\\w*")
+LIVE = _any(
+    r"now|currently|today|yesterday|tonight|ago|latest|last (?:\d+|hour|night|shift|week)|this (?:shift|morning)|logbook|going on|up(?=\W*$)|you",
+    r"сейчас|сегодня|вчера|назад|последн\w+|за смену|журнал\w*|ты|у тебя",
+)
+_SEARCH = re.compile(
+    rf"^\W*(?:please\W+)?(?:(?:search|look|check|find|ask)(?: in)?(?: the)? (?:{_PAPERS})(?: for| about)?"
+    rf"|(?:найди|поищи|посмотри)(?:те)? в (?:{_PAPERS_RU}|confluence|jira)(?: про| об?)?"
+    rf"|what (?:do|does) the (?:{_PAPERS}) say (?:about|on)|docs(?=:))\b[\s:,]*",
+    re.IGNORECASE,
+)
+_WITHIN = re.compile(
+    r"\b(?:in|search|в|по)\s+(?:the\s+)?(?:(confluence|jira)\b|(?:\w+\s+)?[\"«“]([^\"«»“”]{1,200})[\"»”])", re.IGNORECASE
+)
+
+
+def _text(sentence: Sentence) -> str:
+    return " ".join(sentence.text[:LONGEST_QUESTION].replace("ё", "е").replace("’", "'").split())
+
+
+def _search(sentence: Sentence) -> FileSearch:
+    question = sentence.text[:LONGEST_QUESTION].strip()
+    within, question = _WITHIN.search(question), _SEARCH.sub("", question) or question
+    if not within:
+        return FileSearch(question=question)
+    return FileSearch(question=_WITHIN.sub("", question, 1).strip(" ,:") or question, within=within[1] or within[2])
+
+
+@agent.hears()
+def hear_question(sentence: Sentence) -> FileSearch | None:
+    text = _text(sentence)
+    if SURELY.search(text) or (_ASKS.match(text) and NORMS.search(text) and not LIVE.search(text)):
+        sentence.rest()
+        return _search(sentence)
+    if not PROBABLY.search(text) or LIVE.search(text) or not (words := sentence.leftover()):
+        return None
+    if _EXPLAINS.search(text) and len(words) > 1:
+        sentence.rest()  # this rule has no phrases, so it still loses to any other that leaves no word
+    elif any(token.kind == "name" or re.fullmatch(r"[^\W\d]{1,4}\d{1,2}", token.text) for token in words):
+        return None  # "what is PK3 doing" is about the device as it is now
+    else:
+        sentence.drop(*(index for index, token in sentence if token is not words[0]))
+    return _search(sentence)
+
+
+@agent.hears("what is a|what is an|what's a|what's an|what exactly is|что такое")
+def hear_definition(sentence: Sentence) -> FileSearch | None:
+    """ "What is a corrector?" also reads as "what is the corrector's value", so it needs phrases to win the tie."""
+    return _search(sentence) if sentence.rest() else None
