@@ -30,7 +30,7 @@ async def change(site: Site, origin: Origin, added: Sequence[Document] = (), rem
     gone = list(removed)
     for start in range(0, max(len(added), len(gone)), PER_EVENT):
 
-        def decide(corpus: Corpus, part: slice = slice(start, start + PER_EVENT)) -> DocumentsChanged:  # noqa: B008
+        def decide(corpus: Corpus, part: slice = slice(start, start + PER_EVENT)) -> DocumentsChanged:
             new = {one.source: one for one in added[part] if corpus.documents.get(one.source) != one}
             old = tuple(source for source in gone[part] if source in corpus.documents)
             if not new and not old:

@@ -98,6 +98,7 @@ class Found(Value):
     passages: tuple[Passage, ...] = ()  # the best first, even if they do not answer
     method: Literal["hybrid", "keywords"] = "keywords"
     reranked: bool = False
+    rewritten: bool = False
     indexing: bool = False  # the index is still behind the corpus
 
 

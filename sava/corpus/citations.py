@@ -51,7 +51,10 @@ def checked(reply: str, passages: Sequence[Passage]) -> Answer | None:
         if claim.source not in known:
             return None
         text = " ".join(known[claim.source].text.split())
-        claim.text, claim.quote = " ".join(claim.text.replace(f"[{claim.source}]", "").split()), " ".join(claim.quote.split())
+        claim.text, claim.quote = (
+            " ".join(claim.text.replace(f"[{claim.source}]", "").split()),
+            " ".join(claim.quote.split()),
+        )
         invented = _numbers(claim.text) - _numbers(claim.quote), set(names(claim.text)) - set(names(text))
         if claim.quote not in text or any(invented) or any(link not in text for link in _LINK.findall(claim.text)):
             return None

@@ -30,7 +30,9 @@ class Index(Protocol):
     def frequencies(self, terms: Sequence[str]) -> tuple[int, list[int]]:
         """How many chunks there are, and how many of them hold each term."""
 
-    def candidates(self, terms: Mapping[str, float], vector: Floats | None, among: Collection[str] | None) -> list[Chunk]:
+    def candidates(
+        self, terms: Mapping[str, float], vector: Floats | None, among: Collection[str] | None
+    ) -> list[Chunk]:
         """The best chunks by BM25 over the weighted terms, and the nearest to the vector, in the versions `among`."""
 
 

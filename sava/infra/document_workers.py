@@ -101,6 +101,12 @@ class Searching:
         embedder, is_default = _embedder(self._settings, threads=1), self._settings == EmbeddingSettings()
         return embedder, (1, 0) if is_default else scale_of(embedder)
 
+    def probe(self) -> None:
+        """Raises `Failed` if an outside index or model does not answer."""
+        self._index.candidates({"probe": 1}, None, None)
+        if self._settings.url:
+            self._model[0](["probe"])
+
     def _reranker(self, name: str) -> "Reranker | None":
         if name and name not in self._rerankers and model_folder(name).exists():
             from sava.infra.transformer import Reranker

@@ -107,7 +107,9 @@ class EmbeddedIndex:
         found = (searcher.search(Query.term_query(self._schema, "terms", term, "basic"), 1) for term in terms)
         return searcher.num_docs, [result.count for result in found]  # type: ignore[attr-defined]
 
-    def candidates(self, terms: Mapping[str, float], vector: Floats | None, among: Collection[str] | None) -> list[Chunk]:
+    def candidates(
+        self, terms: Mapping[str, float], vector: Floats | None, among: Collection[str] | None
+    ) -> list[Chunk]:
         keys = self._by_words(terms, among) + ([] if vector is None else self._by_meaning(vector, among))
         select = "SELECT body FROM chunks WHERE version = ? AND number = ?"
         return [load(body) for key in dict.fromkeys(keys) for (body,) in self._db.execute(select, key)]

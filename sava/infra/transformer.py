@@ -8,7 +8,7 @@ from typing import Any
 
 import ctranslate2  # type: ignore[import-untyped]
 import numpy as np
-import sentencepiece  # type: ignore[import-untyped]
+import sentencepiece
 
 from sava.corpus.meaning import Embedding, Floats
 from sava.corpus.terms import WORD

@@ -33,7 +33,9 @@ def add(client: Client, args: Namespace) -> int:
     lines.append(f"Documents added: {len(result['added'])}.")
     keywords_only = problem is not None and problem["code"] == "no_model"
     if problem:
-        state = "For now they are searched by keywords only." if keywords_only else "Indexing failed, and will be retried."
+        state = (
+            "For now they are searched by keywords only." if keywords_only else "Indexing failed, and will be retried."
+        )
         lines.append(f"{state} {problem['en']}")
     tell(args, result | {"problem": problem and problem["en"]}, "\n".join(lines))
     return int(bool(result["failed"] or (problem and not keywords_only)))

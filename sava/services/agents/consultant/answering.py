@@ -55,7 +55,9 @@ async def file_search(args: FileSearch, call: Call) -> Reply:
         en = "There are no documents yet: add some with `sava docs add`."
         blocks = [call.t(en, "Документов пока нет: добавьте их командой `sava docs add`.")]
     names = tuple(dict.fromkeys(passage.source for passage in cited))
-    await call.site.once(QuestionAsked(id=call.id, text=args.question, answered=bool(cited), sources=names), call.origin)
+    await call.site.once(
+        QuestionAsked(id=call.id, text=args.question, answered=bool(cited), sources=names), call.origin
+    )
     return say(
         *blocks,
         *notes,
@@ -68,7 +70,9 @@ async def file_search(args: FileSearch, call: Call) -> Reply:
 @agent.tool(Role.KNOWLEDGE, for_model=False, deadline_s=DEADLINE_S)
 async def find_passages(args: FindPassages, call: Call) -> Reply:
     found, notes = await _search(args, call, Talk())
-    verdict = [] if found.answerable else [call.t("Probably not covered. The nearest:", "Ответа, видимо, нет. Ближайшее:")]
+    verdict = (
+        [] if found.answerable else [call.t("Probably not covered. The nearest:", "Ответа, видимо, нет. Ближайшее:")]
+    )
     listed = [f"[{n}] {_place(passage, call)}\n{passage.quote}" for n, passage in enumerate(found.passages, start=1)]
     return say(*verdict, *listed, *notes, data=found.model_dump(mode="json"))
 
@@ -94,7 +98,7 @@ async def _search(args: Query, call: Call, talk: Talk) -> tuple[Found, list[str]
         notes.append(call.t(en, "Индексация не закончена, что-то могло быть пропущено."))
     if rerank and found.passages and not found.reranked:
         notes.append(call.t("Not reranked: its model is not at hand yet.", "Без переранжирования: его модели ещё нет."))
-    return found, notes
+    return found.model_copy(update={"rewritten": question != args.question}), notes
 
 
 async def _attached(call: Call, talk: Talk) -> list[File]:
@@ -119,6 +123,8 @@ async def _answer(question: str, passages: list[Passage], call: Call) -> list[st
         proofs = [claim.quote for claim in written.claims if claim.source == number] if written else []
         if number in (*quoted, *conflict):
             proofs = proofs or [passage.quote]
+        if not proofs and call.t("See also:", "См. также:") not in blocks and not written:
+            blocks.append(call.t("See also:", "См. также:"))
         quotes = (call.t(f"“{proof}”", f"«{proof}»") for proof in dict.fromkeys(proofs))
         blocks.append("\n".join((f"[{number}] {_place(passage, call)}", *quotes)))
     if not written and has_model(call.site):

@@ -1,7 +1,7 @@
 """Keeping this process's index equal to the corpus.
 
-A document is searched by keywords as soon as it is recorded, and by meaning once it is embedded. Its vectors are kept in
-the object store under a signature of its content, the model and the chunking rules, so they are made only once.
+A document is searched by keywords as soon as it is recorded, and by meaning once it is embedded. Its vectors are kept
+in the object store under a signature of its content, the model and the chunking rules, so they are made only once.
 """
 
 import asyncio

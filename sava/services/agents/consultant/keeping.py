@@ -6,14 +6,16 @@ from collections import Counter
 from pydantic import Field
 
 from sava.commands.calls import Call
+from sava.commands.doctor import check
 from sava.commands.documents import change, progress
 from sava.commands.site import Site
+from sava.core.document_settings import EmbeddingSettings, WeaviateSettings
 from sava.core.documents import CORPUS, Document, DocumentsChanged
 from sava.core.people import Role
 from sava.core.ports import Blobs
 from sava.core.registry import Args
 from sava.core.reply import Reply, say, table
-from sava.core.values import Refused, Text, Value
+from sava.core.values import Failed, Refused, Text, Value
 from sava.core.words.sentence import Phrases, Sentence
 from sava.services.agents.consultant import agent
 from sava.services.agents.consultant.indexer import RETRY_S
@@ -74,7 +76,9 @@ async def remove_documents(args: RemoveDocuments, call: Call) -> Reply:
     corpus, removed = await (await call.site.port(Librarian)).corpus(), dict[str, Document]()
     for wanted in args.sources:
         folder = wanted.rstrip("/") + "/"
-        found = {source: one for source, one in corpus.documents.items() if source == wanted or source.startswith(folder)}
+        found = {
+            source: one for source, one in corpus.documents.items() if source == wanted or source.startswith(folder)
+        }
         if not wanted or not found:
             raise Refused("no_document", en=f"There is no document {wanted}.", ru=f"Документа {wanted} нет.")
         removed |= found
@@ -103,7 +107,21 @@ async def list_documents(args: ListDocuments, call: Call) -> Reply:
     notes = [state.problem(call.lang)] if state.problem else []
     if state.seq != corpus.seq:
         notes.append(call.t("Indexing is under way.", "Идёт индексация."))
-    return say(lead, table((), ((base, str(count)) for base, count in sorted(bases.items()))), *notes, data={"bases": bases})
+    return say(
+        lead, table((), ((base, str(count)) for base, count in sorted(bases.items()))), *notes, data={"bases": bases}
+    )
+
+
+@check("documents")
+async def check_index(site: Site) -> str | None:
+    outside = site.settings[EmbeddingSettings].url or site.settings[WeaviateSettings].url
+    if not outside and not (await site.state(CORPUS)).current:
+        return None
+    if outside:
+        await (await site.port(Librarian)).workshop.searcher.call("probe")
+    if problem := (await progress(site)).problem:
+        raise Failed(problem.code, en=problem.en, ru=problem.ru)
+    return f"Documents: {len((await site.state(CORPUS)).current)}."
 
 
 @agent.task

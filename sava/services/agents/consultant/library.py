@@ -109,7 +109,9 @@ class Librarian:
         if file in self._attachments:
             return self._attachments[file]
         try:
-            content, title, _ = await self._parse(file.name, await (await self._site.port(Blobs)).get(file.sha256) or b"")
+            content, title, _ = await self._parse(
+                file.name, await (await self._site.port(Blobs)).get(file.sha256) or b""
+            )
         except Refused as refusal:
             raise unreadable(f"{file.name}: {refusal.problem.en}.", f"{file.name}: {refusal.problem.ru}.") from None
         vectors, embedder = None, self.workshop.embedder

@@ -23,26 +23,36 @@ SURELY = _any(
     r"how (?:do|does|can|could|should|would|shall|must|might) (?:i|we|you|one|an? operator|operators)",
     r"how to|how(?: \w+){2,7} (?:works?|done|calculated|computed|measured|defined|performed|organi[sz]ed|determined)",
     r"how (?:often|long|far|much|many)(?: \w+){0,4} (?:should|must|may|can|take)",
-    r"(?:what|when|where|whom?|which)(?: \w+)? (?:should|must|shall|do|can|may) (?:i|we|one) (?!see|say|ask|have|read)\w+",
-    r"what to do|what (?:happens|would happen) (?:if|when)|what(?: \S+){1,8} (?:means?|stands? for|used for|for(?=\W*$))",
-    r"what (?:can |could |may )?causes?|(?:meaning|definition|purpose|causes) of|difference between|is it (?:safe|allowed)",
+    r"(?:what|when|where|whom?|which)(?: \w+)? (?:should|must|shall|do|can|may) (?:i|we|one) (?!see|say|ask|have"
+    r"|read)\w+",
+    r"what to do|what (?:happens|would happen) (?:if|when)",
+    r"what(?: \S+){1,8} (?:means?|stands? for|used for|for(?=\W*$))",
+    r"what (?:can |could |may )?causes?|(?:meaning|definition|purpose|causes) of|difference between",
+    r"is it (?:safe|allowed)",
     r"(?:way|steps|rules|guide|guidelines?|precautions) (?:to|for|on|of)|procedures?|instructions?|checklist|how-to",
     r"(?:walk|talk) me through|(?:where|what)(?: \w+){1,5} (?:written|described|documented|explained|read about)",
     rf"troubleshoot\w*|{_PAPERS}|(?:this|attached) (?:file|pdf|paper)|attachment|am i allowed",
-    rf"(?:как|каким образом|когда|чем|зачем)(?: (?:мне|нам|же|бы|его|ее|их|это|у нас|можно|нужно|надо|следует|[а-я]+[нр]о|лучше|часто)){{0,3}} {_VERB}",
+    rf"(?:как|каким образом|когда|чем|зачем)(?: (?:мне|нам|же|бы|его|ее|их|это|у нас|можно|нужно|надо|следует"
+    rf"|[а-я]+[нр]о|лучше|часто)){{0,3}} {_VERB}",
     r"как(?: \w+)? (?:работа[ею]т|устроен\w*|(?!называ|меня|изменя)[а-я]+(?:ется|ются|ится|ятся|ают|яют|уют))",
-    r"что (?:такое|значит|означа\w+|представляет)|что(?: \w+){0,2} (?:делать|предпринять)|что (?:будет|произойдет),? (?:если|при)",
+    r"что (?:такое|значит|означа\w+|представляет)|что(?: \w+){0,2} (?:делать|предпринять)",
+    r"что (?:будет|произойдет),? (?:если|при)",
     r"для чего|зачем|чем(?: \S+){0,3} отлича\w+|в чем (?:разница|отличие|смысл|суть)|от чего зависит|за что отвечает",
     r"где(?: \w+){0,2} (?:написано|описан\w*|сказано|почитать|прочитать|прочесть)|безопасно ли|разрешено ли",
-    r"инструкци\w+|процедур\w+|регламент\w*|методик\w+|порядок (?:\w+ни[яй]|действий|работы|\w+[кц][аи]+)|чек-?лист|принцип работы",
+    r"инструкци\w+|процедур\w+|регламент\w*|методик\w+|порядок (?:\w+ни[яй]|действий|работы|\w+[кц][аи]+)",
+    r"чек-?лист|принцип работы",
     rf"{_PAPERS_RU}|(?:этом|приложенном) файле|вложени\w+",
 )
 # These do only if nothing else accounts for the sentence.
 PROBABLY = _any(
-    r"what(?:'s| is| are| does| do)|why|explain|describe|define|tell me (?:more )?about|look up|info(?:rmation)? (?:on|about)",
-    r"how (?:is|are|does|do|often|long)|who (?:is|are|may|can)|where (?:is|are|do|does)|when (?:is|are|does|do)|can i|should i",
-    r"почему|отчего|из-за чего|объясни\w*|поясни\w*|расскажи\w*|опиши\w*|что (?:это|за)|это что|каков\w*|можно ли|нужно ли",
-    r"кто (?:отвечает|может)|где (?:находится|лежит|хранится|найти)|как часто|причин[ыа]|(?:информаци\w+|справк\w+) (?:о|об|по|про)",
+    r"what(?:'s| is| are| does| do)|why|explain|describe|define|tell me (?:more )?about|look up",
+    r"info(?:rmation)? (?:on|about)",
+    r"how (?:is|are|does|do|often|long)|who (?:is|are|may|can)|where (?:is|are|do|does)|when (?:is|are|does|do)",
+    r"can i|should i",
+    r"почему|отчего|из-за чего|объясни\w*|поясни\w*|расскажи\w*|опиши\w*|что (?:это|за)|это что|каков\w*|можно ли",
+    r"нужно ли",
+    r"кто (?:отвечает|может)|где (?:находится|лежит|хранится|найти)|как часто|причин[ыа]",
+    r"(?:информаци\w+|справк\w+) (?:о|об|по|про)",
 )
 # A question about a limit or a norm is not answered by a reading.
 NORMS = _any(
@@ -52,7 +62,8 @@ NORMS = _any(
 _ASKS = re.compile(r"\W*(?:what|which|how|как\w*|при каком|сколько)\b", re.IGNORECASE)
 _EXPLAINS = _any("why|explain|describe|почему|отчего|объясни\\w*|поясни\\w*|опиши\\w*")
 LIVE = _any(
-    r"now|currently|today|yesterday|tonight|ago|latest|last (?:\d+|hour|night|shift|week)|this (?:shift|morning)|logbook|going on|up(?=\W*$)|you",
+    r"now|currently|today|yesterday|tonight|ago|latest|last (?:\d+|hour|night|shift|week)|this (?:shift|morning)",
+    r"logbook|going on|up(?=\W*$)|you",
     r"сейчас|сегодня|вчера|назад|последн\w+|за смену|журнал\w*|ты|у тебя",
 )
 _SEARCH = re.compile(
@@ -62,7 +73,8 @@ _SEARCH = re.compile(
     re.IGNORECASE,
 )
 _WITHIN = re.compile(
-    r"\b(?:in|search|в|по)\s+(?:the\s+)?(?:(confluence|jira)\b|(?:\w+\s+)?[\"«“]([^\"«»“”]{1,200})[\"»”])", re.IGNORECASE
+    r"\b(?:in|search|в|по)\s+(?:the\s+)?(?:(confluence|jira)\b|(?:\w+\s+)?[\"«“]([^\"«»“”]{1,200})[\"»”])",
+    re.IGNORECASE,
 )
 
 

@@ -71,7 +71,9 @@ async def rate_answer(args: RateAnswer, call: Call) -> Reply:
     if args.helpful or args.comment:
         return say(call.t("Thank you, it is noted.", "Спасибо, записано."), data={"answer": id})
     en = "Noted as a gap in the documents. To add why, say “That did not help: …”."
-    return say(call.t(en, "Отмечено как пробел в документах. Пояснить можно так: «Ответ не помог: …»."), data={"answer": id})
+    return say(
+        call.t(en, "Отмечено как пробел в документах. Пояснить можно так: «Ответ не помог: …»."), data={"answer": id}
+    )
 
 
 @agent.hears(
@@ -83,12 +85,16 @@ def hear_gaps(sentence: Sentence) -> DocumentGaps:
     return DocumentGaps()
 
 
-@agent.tool(Role.OBSERVER, Text(en="Show the gaps in the documentation", ru="Покажи пробелы в документации"), for_model=False)
+@agent.tool(
+    Role.OBSERVER, Text(en="Show the gaps in the documentation", ru="Покажи пробелы в документации"), for_model=False
+)
 async def document_gaps(args: DocumentGaps, call: Call) -> Reply:
     found = await (await call.site.port(Views)).query(gaps)
     data = {"gaps": [gap.model_dump(mode="json") for gap in found[:200]]}
     if not found:
         return say(call.t("No gaps are known.", "Пробелов не замечено."), data=data)
     why = {False: call.t("no answer", "нет ответа"), True: call.t("rated badly", "плохая оценка")}
-    rows = ((f"{gap.times}×", why[gap.answered], gap.question[:150], "; ".join(gap.comments)[:300]) for gap in found[:30])
+    rows = (
+        (f"{gap.times}×", why[gap.answered], gap.question[:150], "; ".join(gap.comments)[:300]) for gap in found[:30]
+    )
     return say(call.t(f"Gaps: {len(found)}", f"Пробелов: {len(found)}"), table((), rows), data=data)

@@ -21,7 +21,9 @@ def arguments(parser: ArgumentParser) -> None:
         action.add_argument("--rewrite", action=BooleanOptionalAction, help="have the language model reword questions")
         action.add_argument("--rerank", action=BooleanOptionalAction, help="have a second model reorder passages")
     actions.add_parser("list", help="list the documents and the feeds")
-    actions.add_parser("remove", help="remove documents or folders").add_argument("sources", nargs="+", metavar="SOURCE")
+    actions.add_parser("remove", help="remove documents or folders").add_argument(
+        "sources", nargs="+", metavar="SOURCE"
+    )
     actions.add_parser("sync", help="look at the watched folders, Confluence and Jira now")
     actions.add_parser("gaps", help="list unanswered and badly rated questions")
 
@@ -41,9 +43,7 @@ def run(args: Namespace) -> int:
             _search(client, args)
         case "remove":
             known = {one["source"] for one in client.call("GET", "/api/documents", limit=10**9)["documents"].values()}
-            is_source = lambda name: not name or any(f"{one}/".startswith(f"{name.rstrip('/')}/") for one in known)  # noqa: E731
-            sources = [name if is_source(name) else str(Path(name).resolve()) for name in args.sources]
-            reply = client.tool("RemoveDocuments", sources=sources)
+            reply = client.tool("RemoveDocuments", sources=[_source(name, known) for name in args.sources])
             tell(args, reply["data"], reply["text"])
         case "sync" | "gaps":
             reply = client.tool("SyncDocuments" if args.action == "sync" else "DocumentGaps")
@@ -52,6 +52,12 @@ def run(args: Namespace) -> int:
         case _:
             _list(client, args)
     return 0
+
+
+def _source(name: str, known: set[str]) -> str:
+    """As it is listed, or else a path from here."""
+    is_listed = not name or any(f"{source}/".startswith(f"{name.rstrip('/')}/") for source in known)
+    return name if is_listed else str(Path(name).resolve())
 
 
 def _search(client: Client, args: Namespace) -> None:
@@ -73,6 +79,8 @@ def _list(client: Client, args: Namespace) -> None:
     documents = sorted(listing["documents"].values(), key=lambda one: (one["base"], one["source"]))
     lines = [f"{one['base']}  {one['updated'][:10] or '-':10}  {one['source']}  {one['title']}" for one in documents]
     for feed in listing["feeds"]:
-        lines.append(f"{feed['name']}, {feed['at'][:16]} UTC: {feed['problem']['en'] if feed['problem'] else 'in step'}")
+        lines.append(
+            f"{feed['name']}, {feed['at'][:16]} UTC: {feed['problem']['en'] if feed['problem'] else 'in step'}"
+        )
         lines += (f"  {source}: {problem['en']}" for source, problem in feed["unread"].items())
     tell(args, listing | {"documents": documents}, "\n".join((*lines, summary)))

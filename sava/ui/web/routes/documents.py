@@ -21,7 +21,8 @@ from sava.ui.web.access import Caller, site_of
 Place = Annotated[int, Parameter(ge=0)]
 AROUND = 100  # sections shown on each side of the quoted one
 STYLE = """:root { color-scheme: light dark } body { font: 1rem/1.55 system-ui; max-width: 46rem; margin: 2rem auto;
-padding: 0 1rem } p { white-space: pre-wrap; overflow-wrap: anywhere } mark { scroll-margin: 30vh } small { opacity: .75 }
+padding: 0 1rem } p { white-space: pre-wrap; overflow-wrap: anywhere } mark { scroll-margin: 30vh }
+small { opacity: .75 }
 [role=alert] { position: sticky; top: 0; padding: .6rem; background: #fde68a; color: #000 }"""
 OLD = "This version has since been replaced or removed. Эта версия уже заменена или удалена."
 
@@ -76,8 +77,8 @@ async def cited(request: Caller, version: str, section: Place = 0, start: Place 
         link = f"/api/files/{document.original}?name={quote(PurePath(document.source).name[-200:], safe='')}"
     source = f'<a href="{escape(link)}">{escape(document.source)}</a>' if link else escape(document.source)
     parts = [
-        f'<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width"><style>{STYLE}</style>',
-        f"<title>{escape(document.title)}</title>",
+        '<!doctype html><meta charset="utf-8"><meta name="viewport" content="width=device-width">',
+        f"<style>{STYLE}</style><title>{escape(document.title)}</title>",
         "" if version in corpus.current else f'<p role="alert">{OLD}</p>',
         f"<h1>{escape(document.title)}</h1><p><small>{source} {escape(document.updated[:10])}</small></p>",
     ]
