@@ -9,6 +9,8 @@ from sava.core.events import Event, Fold, Record
 from sava.core.people import Identity, PersonRemoved, RoleGranted
 from sava.core.values import MachineKind, Refused
 
+CONSUMER = "telegram"  # the durable one that notices wait in
+
 
 class TelegramSettings(Setting):
     key = "telegram"
