@@ -1,5 +1,6 @@
 """Say one thing to SAVA."""
 
+import sys
 from argparse import ArgumentParser, Namespace
 from contextlib import nullcontext
 
@@ -19,5 +20,10 @@ def run(args: Namespace) -> None:
     for text in texts(args.text):
         with nullcontext() if args.json else showing_progress(client):
             reply = client.call("POST", "/api/ask", {"text": text, "new": new, "key": args.key})
-        tell(args, reply, reply["text"])
+        if sys.stdout.isatty() and not args.json:
+            from sava.ui.terminal.drawing import draw
+
+            print(draw(reply, client.running["web"]))
+        else:
+            tell(args, reply, reply["text"])
         new = False

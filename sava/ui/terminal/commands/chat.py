@@ -1,26 +1,34 @@
 """Talk with SAVA."""
 
+import sys
 from argparse import Namespace
-
-from sava.ui.terminal.client import Client, Stop, harmless
-from sava.ui.terminal.progress import showing_progress
 
 
 def run(args: Namespace) -> None:
-    import readline  # noqa: F401  (gives `input` its editing keys)
+    from sava.ui.terminal.conversation import Conversation
 
-    client = Client()
-    print("SAVA. Ask in Russian or English; `help` gives examples, Ctrl-C stops a run, Ctrl-D leaves.")
+    conversation = Conversation()
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        for line in sys.stdin:
+            conversation.say(line.strip())
+        return
+    import threading
+
+    from prompt_toolkit.patch_stdout import patch_stdout
+
+    from sava.ui.terminal.prompt import prompt_session
+
+    session = prompt_session(conversation.phrases, conversation.toolbar)
+    print("SAVA. Ask in Russian or English; `help` gives examples, and Ctrl-C stops a run that you confirmed.")
+    threading.Thread(target=conversation.follow, daemon=True).start()
     while True:
         try:
-            text = input("> ")
-        except (EOFError, KeyboardInterrupt):
-            return print()
-        try:
-            with showing_progress(client):
-                reply = client.call("POST", "/api/ask", {"text": text}) if text.strip() else {"text": ""}
+            with patch_stdout(raw=True):  # notices appear above the line that is being typed
+                text = session.prompt().strip()
+            if text == "/quit":
+                return
+            conversation.say(text)
         except KeyboardInterrupt:
-            reply = client.call("POST", "/api/ask", {"call": {"tool": "StopRun"}})
-        except Stop as stop:
-            reply = {"text": str(stop)}
-        print(harmless(reply["text"]))
+            continue
+        except EOFError:
+            return
