@@ -56,7 +56,9 @@ class Index:
                 shapes[form] = len(shapes), self._read(channel.name, text, channel.keywords), form[0].count("0")
             shape, own_labels, named = shapes[form]
             shape_of.append(shape)
-            values.extend([int(digits[-15:]) for digits in _DIGITS.findall(f"{channel.name} {text}")])
+            values.extend(
+                [int(digits[-15:]) for digits in _DIGITS.findall(f"{channel.name} {text} {channel.keywords}")]
+            )
             labels.extend(own_labels)
             counts.append(len(own_labels))
             in_name.append(named)

@@ -68,7 +68,7 @@ class Reader:
             _gist(parts, lead),
             _gist(head, lead),
             frozenset().union(*(part.words for part in (*parts, *extra))),
-            (*_labels(parts, lead), *_labels([*head, *tail], lead)),
+            (*_labels(parts, lead), *_labels([*head, *tail], lead), *_labels(extra, lead)),
         )
 
     def _guesses(self, parts: list[_Part], known: set[str]) -> set[str]:
