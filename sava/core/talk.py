@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 from sava.core.envelope import ConsentEvent
 from sava.core.events import Event, Fold, Record
+from sava.core.notices import NoticeIssued
 from sava.core.reply import Focus, Reply
 from sava.core.runs import RunEnded
 from sava.core.turns import ReplyComposed, RequestReceived
@@ -33,6 +34,11 @@ class Talk:
 
 def _evolve(talks: dict[str, Talk], record: Record[Event]) -> dict[str, Talk]:
     event, talk = record.event, talks.get(record.actor) or Talk()
+    if isinstance(event, NoticeIssued):
+        # A "yes" typed under a notice's proposal must not confirm the person's own earlier one.
+        if any(reply.proposal for reply in event.replies.values()):
+            talks |= {name: replace(talks[name], standing=None) for name in event.to if name in talks}
+        return talks
     match event:
         case RequestReceived(aside=False):
             talk = Talk() if event.new else talk
@@ -52,5 +58,5 @@ def _evolve(talks: dict[str, Talk], record: Record[Event]) -> dict[str, Talk]:
 
 
 TALKS: Fold[dict[str, Talk]] = Fold(
-    (RequestReceived, ReplyComposed, ConsentEvent, RunEnded), dict, _evolve, recent=1000
+    (RequestReceived, ReplyComposed, ConsentEvent, RunEnded, NoticeIssued), dict, _evolve, recent=1000
 )

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from sava.core.words.sentence import Sentence
+from sava.core.words.sentence import Phrases, Sentence
 
 # Whole forms, not stems: «пять» and «пятый» share a stem.
 _ONES = (
@@ -45,6 +45,7 @@ WORDS = {
     for place, forms in enumerate(series)
     for word in forms.split()
 }
+Phrases(*WORDS)  # known, so that "three" is never taken for a slip of "there"
 _TIMES = {"hundred": 100, "thousand": 1000, "тысяча": 1000, "тысячу": 1000, "тысячи": 1000, "тысяч": 1000}
 _PARTS = {
     root + ending: size
@@ -77,7 +78,7 @@ def at(sentence: Sentence, index: int) -> Number | None:
         value, stop = found
     else:
         return None
-    return Number(value * (sign or 1), range(index, stop))
+    return Number(float(value * (sign or 1)), range(index, stop))
 
 
 def every(sentence: Sentence) -> list[Number]:

@@ -75,6 +75,8 @@ def symbol(written: str) -> str | None:
     if written in _SYMBOLS:
         return _SYMBOLS[written]
     folded = written.casefold()
+    if folded in ("на", "ка"):  # not nA and kA
+        return None
     if like := sorted({unit for known, unit in _SYMBOLS.items() if known.casefold() == folded}):
         return like[0] if len(like) == 1 else like[0].lower()
     if len(folded) > 1 and (named := next((unit for name, unit in _NAMES if re.fullmatch(name, folded)), None)):

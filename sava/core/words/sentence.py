@@ -81,6 +81,8 @@ class Sentence:
     unread: dict[int, None] = field(repr=False)  # an ordered set of indices into `tokens`
     stems: tuple[frozenset[str], ...] = field(repr=False)  # what each token may stand for
     every_stem: frozenset[str] = field(repr=False)
+    idle: frozenset[int] = frozenset()  # polite words: a rule may take them, but need not
+    quoted: bool = False  # `rest` passed words on without understanding them
 
     @classmethod
     def of(cls, text: str, lang: Lang, world: World) -> "Sentence":
@@ -93,9 +95,8 @@ class Sentence:
 
     def only(self, indices: Iterable[int]) -> "Sentence":
         """A copy in which just these tokens are unread."""
-        return Sentence(
-            self.text, self.lang, self.world, self.tokens, dict.fromkeys(indices), self.stems, self.every_stem
-        )
+        unread = dict.fromkeys(indices)
+        return Sentence(self.text, self.lang, self.world, self.tokens, unread, self.stems, self.every_stem, self.idle)
 
     def __iter__(self) -> Iterator[tuple[int, Token]]:
         """The tokens not yet taken."""
@@ -136,12 +137,15 @@ class Sentence:
     def rest(self) -> str:
         """Take everything left, as it was typed."""
         indices = list(self.unread)
+        self.quoted = bool(self.leftover())
         self.unread.clear()
         return self.text[self.tokens[indices[0]].start : self.tokens[indices[-1]].end] if indices else ""
 
     def leftover(self) -> list[Token]:
         """The words that nothing accounted for."""
-        return [token for _, token in self if token.stem not in FILLER.firsts]
+        return [
+            token for index, token in self if FILLER.firsts.isdisjoint(self.stems[index]) and index not in self.idle
+        ]
 
 
 def _with_names(text: str, tokens: tuple[Token, ...], catalogue: Catalogue) -> tuple[Token, ...]:

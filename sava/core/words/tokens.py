@@ -22,6 +22,7 @@ _STEMMERS = {True: Stemmer.Stemmer("english"), False: Stemmer.Stemmer("russian")
 _CYRILLIC, _LATIN = "АВЕКМНОРСТХУаекорсху", "ABEKMHOPCTXYaekopcxy"
 _TO_LATIN, _TO_CYRILLIC = str.maketrans(_CYRILLIC, _LATIN), str.maketrans(_LATIN, _CYRILLIC)
 _CHANNEL_OR_WORD = re.compile(r"(?<![^\s,(])[\w.-]++:[\w:.-]+|[^\W\d_]+")
+_NO_VOWELS = str.maketrans("", "", "aeiouyаеиоуыэюя")
 _HAS_LATIN = re.compile("[A-Za-z]").search
 
 # Every word that some rule knows, with its stem. A known word is never taken for a slip.
@@ -78,7 +79,7 @@ def learn(token: Token) -> None:
 def meant(typed: str) -> frozenset[str]:
     """The stems that a word may stand for: its own, and those of known words that it misspells."""
     word, own = typed.casefold().replace("ё", "е"), stem(typed)
-    if own in _KNOWN_STEMS or not 3 < len(word) < 30 or not word.isalpha():
+    if own in _KNOWN_STEMS or not 2 < len(word) < 30 or not word.isalpha():
         return frozenset((own,))
     near = process.extract(word, _KNOWN.keys(), scorer=OSA.distance, score_cutoff=1 if word.isascii() else 4, limit=30)
     return frozenset((own, *(_KNOWN[known] for known, *_ in near if _is_slip(word, known))))
@@ -90,8 +91,9 @@ def _is_slip(word: str, known: str) -> bool:
     endings = () if word.isascii() or len(root) < 5 else (word[-size:] for size in (1, 2, 3))
     for form in (known, *(root + ending for ending in endings if stem(root + ending) == root)):
         if word[0] == form[0] and OSA.distance(word, form) == 1:
-            # In a short word, another letter too often makes another word; two swapped ones seldom do.
-            shortest = 4 if sorted(word) == sorted(form) else 5 if len(word) != len(form) else 7
+            # In a short word, another consonant too often makes another word; two swapped letters seldom do.
+            vowel = len(word) == len(form) and word.translate(_NO_VOWELS) == form.translate(_NO_VOWELS)
+            shortest = 3 if sorted(word) == sorted(form) else 5 if len(word) != len(form) else 6 if vowel else 7
             if len(form) >= shortest:
                 return True
     return False

@@ -1,46 +1,99 @@
 """Choosing the rule that best accounts for a sentence."""
 
-from sava.core.registry import Args, Registry
+import re
+from dataclasses import replace
+from itertools import islice
+from typing import NamedTuple
+
+from pydantic import ValidationError
+
+from sava.core.people import Role
+from sava.core.registry import Args, Registry, Rule
+from sava.core.reply import Focus
 from sava.core.values import Unclear
-from sava.core.words.sentence import Phrases, Sentence, tokenize
+from sava.core.words.manner import NO, YES, excuse_courtesy, is_only, is_reported
+from sava.core.words.sentence import Sentence
 
-YES = Phrases("yes|yes please|confirm|i confirm|да|подтверждаю|да подтверждаю")
-NO = Phrases("no|reject|cancel|нет|отмена|отклоняю")
-POLITE = Phrases("can you|could you|would you|можешь|можете")
+__all__ = ["NO", "YES", "Heard", "hear", "is_only", "understand"]
+
+_JOINT = re.compile(r"[;.?]\s|,?\s(?:and then|and|then|а потом|а затем|и|потом|затем)\s|,\s", re.IGNORECASE)
+MOST_JOINTS, LONGEST_COMPOUND = 4, 40
 
 
-def is_only(phrases: Phrases, text: str) -> bool:
-    """Whether the text is one of the phrases and nothing else, not even a question mark."""
-    tokens = tokenize(text[:100])
-    return "?" not in text and bool(tokens) and phrases.find(tokens, typos=False) == range(len(tokens))
+class Heard(NamedTuple):
+    """One way to take a sentence: calls to make, or a question to ask first."""
+
+    calls: list[Args]
+    question: Unclear | None = None
+    ignored: tuple[str, ...] = ()  # the words that it does not account for
+    triggered: bool = False  # a word that names the action was said
 
 
 def understand(sentence: Sentence, registry: Registry) -> list[Args]:
     """The calls that the sentence asks for, or none. Raises `Unclear` if the best reading needs an answer first."""
-    asks = not sentence.take(POLITE) and sentence.text.rstrip().endswith("?")
-    best: tuple[tuple[int, int, int], list[Args] | Unclear] | None = None
+    heard = hear(sentence, registry)
+    if heard and heard.question:
+        raise heard.question
+    return heard.calls if heard else []
+
+
+def hear(sentence: Sentence, registry: Registry) -> Heard | None:
+    best = _best(sentence, registry)
+    if (best is None or best.ignored) and len(sentence.tokens) <= LONGEST_COMPOUND:
+        return _in_two(sentence, registry) or best
+    return best
+
+
+def _best(sentence: Sentence, registry: Registry) -> Heard | None:
+    asks = not excuse_courtesy(sentence) and "?" in sentence.text
+    before, stems = sentence.world.focus.call, sentence.every_stem
+    best: tuple[tuple[int, ...], Heard] | None = None
     for rule in registry.rules:
+        if rule.phrases and rule.phrases.firsts.isdisjoint(stems):
+            continue
         trigger = sentence.find(rule.phrases) if rule.phrases else range(len(sentence.tokens), 0)
         if trigger is None:
             continue
         own = sentence.copy()
         own.drop(*trigger)
-        heard: list[Args] | Unclear
-        try:
-            found = rule.hear(own)
-            heard = [found] if isinstance(found, Args) else list(found or ())
-        except Unclear as question:
-            heard = question
-        left = len(own.leftover())
-        # A negation or a "what if" is a word left over, so it never becomes a proposal.
-        writes = isinstance(heard, list) and any(registry.tool(type(args).__name__).writes for args in heard)
-        if not heard or (left and (writes or rule.whole)) or (writes and asks) or left * 2 > len(sentence.tokens):
+        if not (heard := _try(rule, own)):
             continue
-        rank = (left, trigger.start, -len(trigger))
+        left, tools = own.leftover(), [registry.tool(type(args).__name__) for args in heard.calls]
+        writes, acts = any(tool.writes for tool in tools), any(tool.role.includes(Role.OPERATOR) for tool in tools)
+        # A negation or a "what if" is a word left over, so it never becomes a proposal.
+        if (left and (writes or rule.whole)) or (writes and asks) or len(left) * 2 > len(sentence.tokens):
+            continue
+        if acts and trigger and not own.quoted and is_reported(sentence.tokens[trigger.start]):
+            continue
+        # Words understood count for more than words merely passed on, as a note's or a search's are.
+        continues = bool(before and tools and tools[0].name == before.tool)
+        rank = (len(left), own.quoted, trigger.start, -len(trigger), not continues)
         if best is None or rank < best[0]:
-            best = rank, heard
-    if best is None:
-        return []
-    if isinstance(best[1], Unclear):
-        raise best[1]
-    return best[1]
+            best = rank, heard._replace(ignored=tuple(token.text for token in left), triggered=bool(trigger))
+    return best[1] if best else None
+
+
+def _try(rule: Rule, sentence: Sentence) -> Heard | None:
+    try:
+        found = rule.hear(sentence)
+    except Unclear as question:
+        return Heard([], question)
+    except (ValidationError, OverflowError):  # it said more, or larger, than the tool takes
+        return None
+    return Heard([found] if isinstance(found, Args) else list(found)) if found else None
+
+
+def _in_two(sentence: Sentence, registry: Registry) -> Heard | None:
+    """ "Check the orbit and correct it": a look, and then one more thing, each understood whole."""
+    text, world = sentence.text, sentence.world
+    for joint in islice(_JOINT.finditer(text), MOST_JOINTS):
+        first = _best(Sentence.of(text[: joint.start()], sentence.lang, world), registry)
+        if not first or first.ignored or first.question or "?" in joint[0]:
+            continue
+        if any(registry.tool(type(args).__name__).writes for args in first.calls):
+            continue  # what follows would run before the proposal is confirmed
+        focus = Focus(call=first.calls[-1].call(), pvs=getattr(first.calls[-1], "pvs", ()))
+        second = _best(Sentence.of(text[joint.end() :], sentence.lang, replace(world, focus=focus)), registry)
+        if second and second.calls and not second.ignored:
+            return Heard(first.calls + second.calls, triggered=True)
+    return None

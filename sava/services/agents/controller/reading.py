@@ -13,37 +13,15 @@ from sava.core.registry import Args
 from sava.core.reply import Block, Reply, say, table
 from sava.core.runs import MACHINE
 from sava.core.values import Text
-from sava.core.words import finder, slots
-from sava.core.words.sentence import Phrases, Sentence
 from sava.services.agents.controller import agent
 
-READ = Phrases(
-    "read|check|show|get|what|what's|is|are|does|value|setpoint|reading",
-    "проверь|покажи|прочитай|опроси|что|какой|какая|сколько|значение|уставка|показания",
-)
-ORBIT = Phrases("orbit|trajectory|орбита|траектория")
+MOST_READ = 10_000
 
 
 class GetPV(Args):
     """Read channels now: value, units, timestamp and validity."""
 
-    pvs: tuple[Pv, ...] = Field(min_length=1, max_length=10_000)
-
-
-@agent.hears()
-def hear_read(sentence: Sentence) -> GetPV | None:
-    sentence.take_all(READ)
-    known, before = sentence.world.facility[Orbit].lines, sentence.world.focus.pvs
-    orbit = sentence.take(ORBIT)
-    if pvs := finder.channels(sentence):
-        return GetPV(pvs=pvs)
-    planes, lines = slots.planes(sentence), [known[name] for name in slots.lines(sentence)]
-    if not orbit and planes:  # "and in y?"
-        lines = [line for line in known.values() if set(before) & {*line.x.pickups, *line.y.pickups}]
-    elif orbit:
-        lines = lines or list(known.values())[:1]
-    pvs = tuple(pv for line in lines for plane in planes or ("x", "y") for pv in line.optics(plane).pickups)
-    return GetPV(pvs=pvs) if pvs and (orbit or planes) else None
+    pvs: tuple[Pv, ...] = Field(min_length=1, max_length=MOST_READ)
 
 
 @agent.tool(Role.OBSERVER, Text(en="Check the orbit in x", ru="Проверь орбиту по x"))

@@ -8,7 +8,7 @@ from sava.core.people import Role
 from sava.core.registry import Args
 from sava.core.reply import Reply, say
 from sava.core.runs import MACHINE
-from sava.core.words.sentence import Sentence
+from sava.core.words.sentence import Phrases, Sentence
 from sava.services.agents.controller import agent
 
 
@@ -16,12 +16,21 @@ class StopRun(Args):
     """End the run in progress before its next write."""
 
 
+RUN = Phrases(
+    "it|that|this|everything|run|running|current|orbit|correction|correcting|scan|scanning|ramp|procedure|measurement",
+    "writing|what you're doing|emergency|wait|no|stop|abort",
+    "это|запуск|текущий|орбиты|коррекцию|корректировать|скан|сканирование|процедуру|измерение|запись|выполнение|работу",
+    "экстренно|аварийный|подожди|нет|стоп|стой",
+)
+
+
 @agent.hears(
-    "stop|stop it|abort|halt|stop the run|stop the correction|stop the scan",
-    "стоп|стой|остановись|останови|прекрати|останови запуск|останови коррекцию|останови скан",
+    "stop|abort|halt|interrupt|cancel the run|cancel the scan|kill the run|kill the scan",
+    "стоп|стой|остановись|останови|остановить|остановите|прекрати|прекратить|прерви|прервать|хватит|отбой|тормози",
     whole=True,
 )
 def hear_stop(sentence: Sentence) -> StopRun:
+    sentence.take_all(RUN)
     return StopRun()
 
 

@@ -1,33 +1,47 @@
 """Saying what SAVA can do."""
 
+from collections.abc import Sequence
+
 from rapidfuzz import fuzz
 
 from sava.commands.calls import Call
 from sava.core.people import PEOPLE, Role
 from sava.core.registry import Args, ToolSpec
 from sava.core.reply import Offer, Reply, say
+from sava.core.talk import Exchange
 from sava.core.turns import RequestReceived
 from sava.core.values import Lang, Text
-from sava.core.words.sentence import Sentence
-from sava.core.words.understand import NO, YES, is_only
+from sava.core.words.manner import NO, YES, is_only
+from sava.core.words.sentence import Phrases, Sentence
 from sava.services.agents.router import agent
 
 NOTHING_TO_ANSWER = Text(
     en="No proposal is waiting for that answer. It counts only when typed straight after the proposal.",
     ru="Сейчас нет предложения, ждущего ответа. Ответ действует, только если набран сразу после предложения.",
 )
+NOT_CONFIRMED = Text(
+    en="That does not confirm proposal {}, and nothing was written. Use its button or `sava confirm`, or ask again.",
+    ru="Это не подтверждает предложение {}, ничего не записано. Нажмите его кнопку или повторите запрос.",
+)
 NOT_UNDERSTOOD = Text(
     en="I did not understand that, and did nothing. The nearest things that I can do:",
     ru="Не удалось понять запрос, ничего не сделано. Ближайшее, что я умею:",
 )
+AROUND = Phrases("/|you|there|list|show|what|are|делать|список|какие|есть|покажи")
+THANKS = Phrases("thanks|thank you|ok|okay|great|ok thanks|got it|спасибо|благодарю|ок|хорошо|понятно|отлично")
 
 
 class Help(Args):
     """List what SAVA can do for this person."""
 
 
-@agent.hears("help|what can you do|hello|hi", "помощь|справка|что ты умеешь|привет", whole=True)
+@agent.hears(
+    "help|what can you do|what do you do|what can i ask|what can i say|who are you|commands|hello|hi|hey|good morning",
+    "помощь|помоги|справка|что ты умеешь|что умеешь|что ты можешь|кто ты|команды|привет|здравствуйте|добрый день",
+    whole=True,
+)
 def hear_help(sentence: Sentence) -> Help:
+    sentence.take_all(AROUND)
     return Help()
 
 
@@ -37,7 +51,12 @@ async def tell_examples(args: Help, call: Call) -> Reply:
     return _offer(call.t("You can say, for example:", "Можно сказать, например:"), _examples(tools, call.lang))
 
 
-def not_understood(request: RequestReceived, tools: list[ToolSpec]) -> Reply:
+def not_understood(request: RequestReceived, tools: list[ToolSpec], earlier: Sequence[Exchange]) -> Reply:
+    before = earlier[-1].reply if earlier else None
+    if before and before.proposal and is_only(THANKS, request.text):
+        return say(NOT_CONFIRMED(request.lang).format(before.proposal.id))
+    if is_only(THANKS, request.text) or (before and before.question and is_only(NO, request.text)):
+        return say(Text(en="All right.", ru="Хорошо.")(request.lang))
     if is_only(YES, request.text) or is_only(NO, request.text):
         return say(NOTHING_TO_ANSWER(request.lang))
     text = request.text[:200].casefold()

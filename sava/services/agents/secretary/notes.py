@@ -15,28 +15,66 @@ from sava.core.values import Refused, Text, Unclear
 from sava.core.words.sentence import Sentence
 from sava.services.agents.secretary import agent
 
+LONGEST_NOTE = 20_000
 # Matched on the raw text, since a note keeps the person's own spelling and punctuation.
-_PLACE = r"(?:\s+(?:in|into|to) the log(?:book)?|\s+в журнал)?"
-_ASK = r"(?:please\s+|пожалуйста,?\s+)?(?:log|note|record|write down|запиши(?:те)?|отметь|занеси)"
-_BEFORE = re.compile(rf"\s*{_ASK}{_PLACE}(?:,?\s+(?:that|что)\b|\s+this(?=:))?(?:[\s:,—]+|$)(.*)", re.I | re.S)
-_AFTER = re.compile(rf"(.*?)[\s,;—-]+{_ASK}(?:\s+(?:it|this|that|это))?{_PLACE}(?:,? please)?[\s.!]*", re.I | re.S)
+_BOOK = r"(?:(?:the|our) )?(?:shift |e-?)?log ?(?:book)?\b|(?:\w+ный )?(?:журнале?|лог(?:бук)?)(?: смены)?\b"
+_PLACE = rf"(?:\s+(?:in|into|to|for|в|для)\s+(?:{_BOOK}))"
+_IT = r"(?:\s+(?:it|this|that(?=\s+(?:down|in|into|to)\b|\W*$)|это|себе)\b)?(?:\s+down\b)?"
+_PLEASE = r"(?:,?\s+(?:please|pls|thanks|пожалуйста|плиз)\b)?"
+_ENTRY = r"\s+(?:an?\s+)?(?:new\s+)?(?:log\s?(?:book)?\s+)?(?:note|entry|запись|заметку|пометку|отметку)\b(?:\s+of\b)?"
+_ASK = (
+    rf"(?:(?:make|add|take|leave|create|write|put|new|сделай|добавь|оставь|внеси|создай)(?:те)?{_ENTRY}{_PLACE}?"
+    rf"|(?:log|note|record|jot|write(?={_IT}\s+down\b)|(?:запиши|отметь|пометь|занеси|зафиксируй|залогируй)(?:те)?"
+    rf"|записать|отметить|занести|зафиксировать)\b{_IT}{_PLEASE}{_PLACE}?"
+    rf"|(?:add|put|write|enter|добавь|добавить|внеси|внести|напиши|впиши)(?:те)?{_IT}{_PLEASE}{_PLACE})"
+)
+_HEADING = rf"(?:(?:for|to|в|для) )?(?:{_BOOK}|журнала|протокола)(?: entry| note)?|заметка|запись{_PLACE}?"
+_BEFORE = re.compile(
+    rf"(?:(?:{_HEADING})\s*[:—]|(?:в журнал|for the log(?:book)?|for the record)\b|{_ASK}){_PLEASE}"
+    rf"(?:[,:]?\s+(?:that|saying|что|о том,? что)\b)?(?:[\s:,—]+(?:-\s)?|$)(.*?){_PLACE}?",
+    re.I | re.S,
+)
+_AFTER = re.compile(
+    rf"(?:[,;.!—-]\s*|\s(?=[а-я]|please|\w+ (?:it|this|that)\b))"
+    r"(?:(?:please|can you|could you|пожалуйста|надо|нужно),?\s+)*"
+    rf"(?:{_ASK}|в журнал|for the log(?:book)?){_PLEASE}[\s.!?]*$",
+    re.I,
+)
+# "Log" and "record" are also nouns.
+_SEARCH = re.compile(
+    r"(?:log|note|record)\s+(?:entr(?:y|ies)|search|book|of|for|from|about|since|history)\b(?!:)", re.I
+)
 
 
 class ActionRecord(Args):
     """Write down in the logbook what a person says happened. It changes nothing on the machine."""
 
-    text: str = Field(min_length=1, max_length=20_000, pattern=r"\S")
+    text: str = Field(min_length=1, max_length=LONGEST_NOTE, pattern=r"\S")
     subsystem: str | None = Field(default=None, description="By default, the one that the text mentions.")
 
 
-@agent.hears("log|note|record|write down", "запиши|запишите|отметь|занеси")
+@agent.hears(
+    "log|logbook|elog|note|record|write|jot",
+    "запиши|запишите|записать|отметь|отметить|пометь|занеси|занести|зафиксируй|зафиксировать|залогируй|журнал|лог",
+    "логбук|запись|заметка|пометка|отметка|протокола",
+)
 def hear_note(sentence: Sentence) -> ActionRecord | None:
-    if not (said := _BEFORE.fullmatch(sentence.text) or _AFTER.fullmatch(sentence.text)):
+    text = sentence.text.strip()
+    opening = next((token for index, token in enumerate(sentence.tokens) if index not in sentence.idle), None)
+    asked = sentence.text[opening.start :].strip() if opening else text
+    asked = asked.removeprefix("to ")
+    if (said := _BEFORE.fullmatch(asked[: LONGEST_NOTE + 200])) and not _SEARCH.match(asked):
+        note = said[1] if len(asked) <= LONGEST_NOTE else asked[said.start(1) :]
+    elif ending := _AFTER.search(text, max(0, len(text) - 100)):
+        note = text[: ending.start()].rstrip(" ,")
+        if re.search(r"(?:^|\s)(?:не|not|don't|как|куда|что|to|i)$|^(?:how|where|как|где|кто|who) ", note, re.I):
+            return None
+    else:
         return None
     sentence.rest()
-    if said[1].strip(" .!").casefold() in ("", "it", "this", "это"):
+    if note.strip(" .!?").casefold() in ("", "it", "this", "это"):
         raise Unclear("no_text", en="What shall I write down?", ru="Что записать?")
-    return ActionRecord.model_construct(text=said[1].strip())
+    return ActionRecord.model_construct(text=note.strip())
 
 
 @agent.tool(Role.OPERATOR, Text(en="Log: the klystron tripped", ru="Запиши: отключился клистрон"))

@@ -17,10 +17,28 @@ from sava.projections.shift import summarise, tell_shift
 from sava.projections.views import Views
 from sava.services.agents.secretary import agent
 
-AROUND = Phrases(
-    "what|happened|this|during|show|give|summary|shift|handover",
-    "что|было|за|произошло|случилось|эту|покажи|дай|сводка|итоги|смена",
+SUMMARY = (
+    "shift|handover|hand over|handoff|summary|summarise|summarize|sum up|recap|rundown|digest|catch me up|brief me",
+    "fill me in|what happened|what has happened|what's happened|what went on|what did i miss|what have i missed",
+    "what was done|what has been done|what's been done|what did we do|what have we done|what's new|anything happen",
+    "what's been going on|what's been happening|bring me up to speed",
+    "смена|смену|сводка|итог|итоги|пересменка|пересменок|резюме|подытожь|отчет|рапорт|дайджест|саммари|что произошло",
+    "что случилось|что было|что происходило|что делали|что сделано|что сделали|что нового|что я пропустил",
+    "введи в курс дела|введи меня в курс дела",
 )
+AROUND = Phrases(
+    *SUMMARY,
+    "what|what's|happened|happen|this|current|during|over|show|give|get|make|prepare|write|write up|generate|draft",
+    "tell",
+    "report|notes|overview|short|brief|quick|how|did|go|went|was|is|has|going|been|so far|end|next|incoming|crew|i|we",
+    "operator|events|activity|day|while|away|about|do|need|know|should|anything|important|status|up",
+    "что|было|за|произошло|случилось|эту|этой|текущую|покажи|дай|сделай|составь|подготовь|сформируй|подведи|выведи|как",
+    "прошла|идет|краткий|кратко|коротко|вкратце|расскажи|о|об|про|передача|передай|сдача|сдаю|сдать|принимаю|приема",
+    "события|нужна|следующей|сменщика|нас|мы|тут|вообще|важного|интересного|время|дневную|конец|к",
+)
+EARLIER = Phrases("last|previous|прошлую|прошлой|предыдущую")
+HOW_TO = Phrases("what is a|how do|how to|how should|как сделать|как составить|как сдать|как подготовить")
+SHIFT = timedelta(hours=12)
 
 
 class ShiftSummary(Args):
@@ -30,18 +48,23 @@ class ShiftSummary(Args):
     end: AwareDatetime | None = Field(default=None, description="By default, now.")
 
 
-@agent.hears("shift|handover|what happened", "смена|сводка|что произошло")
-def hear_summary(sentence: Sentence) -> ShiftSummary:
-    period = slots.period(sentence)
+@agent.hears(*SUMMARY, whole=True)
+def hear_summary(sentence: Sentence) -> ShiftSummary | None:
+    if sentence.find(HOW_TO):
+        return None
+    period, now = slots.period(sentence), sentence.world.now
     sentence.take_all(AROUND)
-    return ShiftSummary(start=period.start, end=period.end) if period else ShiftSummary()
+    if period:
+        return ShiftSummary(start=period.start, end=period.end)
+    # Whenever the last shift ended, it lies within two shifts of now.
+    return ShiftSummary(start=now - 2 * SHIFT) if sentence.take(EARLIER) else ShiftSummary()
 
 
 @agent.tool(Role.OBSERVER, Text(en="What happened this shift?", ru="Что было за смену?"))
 async def shift_summary(args: ShiftSummary, call: Call) -> Reply:
     site = call.site
     end, machine = args.end or site.now(), await site.state(MACHINE)
-    start = args.start or end - timedelta(hours=12)
+    start = args.start or end - SHIFT
     shift = await (await site.port(Views)).query(lambda connection: summarise(connection, machine, start, end))
     blocks = tell_shift(shift, (await site.state(FACILITY))[About], call.lang)
     return say(*blocks, data=shift.model_dump(mode="json"))

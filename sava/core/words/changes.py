@@ -1,0 +1,196 @@
+"""What a clause wants done with a value: "to 0.1", "up by 5%", "zero", «выключи»."""
+
+import re
+from collections.abc import Iterator
+from typing import Literal, NamedTuple
+
+from sava.core.words import quantities
+from sava.core.words.manner import is_reported
+from sava.core.words.sentence import Phrases, Sentence
+
+Verb = Literal["set", "change", "shift", "up", "down", "zero", "double", "halve", "flip", "Off", "On", "Open", "Closed"]
+VERBS: dict[Verb, tuple[str, ...]] = {
+    "zero": ("zero|zero out|null|null out", "обнули|обнулить|обнулите|обнулим|занули|занулить|зануляй|обнуляй"),
+    "double": ("double|удвой|удвоить",),
+    "halve": ("halve|уполовинь",),
+    "flip": ("invert|negate|flip|flip the sign|change the sign|инвертируй|поменяй знак|смени знак|измени знак",),
+    "Off": ("turn off|switch off|shut off|shut down|power off|disable|выключи|выключить|отключи|отключить|выруби",),
+    "On": ("turn on|switch on|power on|enable|включи|включить|вруби",),
+    "Open": ("open|открой|открыть|откройте",),
+    "Closed": ("close|shut|закрой|закрыть|закройте|перекрой",),
+    "up": (
+        "raise|increase|increment|add|boost|bump up|up|higher|more|+ =",
+        "увеличь|увеличить|увеличьте|увеличим|подними|поднять|поднимите|приподними|повысь|повысить|повысьте|прибавь",
+        "прибавить|добавь|добавить|накинь|подкинь|подбавь|вверх|больше|выше",
+    ),
+    "down": (
+        "lower|decrease|decrement|reduce|subtract|drop|cut|take off|back off|down|less",
+        "уменьши|уменьшить|уменьшите|уменьшим|опусти|опустить|понизь|понизить|снизь|снизить|убавь|убавить|отними|вычти",
+        "скинь|сбавь|вниз|меньше|ниже",
+    ),
+    "shift": ("shift|move|nudge|bump|step|tweak|offset|сдвинь|сдвинуть|смести|сместить|подвинь|двинь|подкрути",),
+    "change": ("измени|изменить|измените",),
+    "set": (
+        "set|put|caput|make|change|adjust|bring|take|turn|switch|dial|dial in|drive|ramp|reset|return|apply|assign",
+        "update|write|give|try|=|>|→|go",
+        "поставь|поставить|поставьте|поставим|ставь|установи|установить|установите|установим|задай|задать|задайте",
+        "зададим|выставь|выставить|выставьте|выстави|выставляй|сделай|сделать|поменяй|поменять|смени|переведи",
+        "перевести",
+        "переключи|переставь|верни|вернуть|сбрось|сбросить|выведи|доведи|подай|присвой|выкрути|введи|вбей|загони|капут",
+        "запиши|записать|пропиши|дай",
+    ),
+}
+_VERBS = {verb: Phrases(*words) for verb, words in VERBS.items()}
+ANY_VERB = Phrases(*(words for group in VERBS.values() for words in group))
+_NO_ORDER = re.compile(r"\w{3,}ing|\w+(?:[^s]s|[юувыао]|[иеяюа]т|ся|ние)")
+_COMPARATIVES = ("higher", "more", "less", "больше", "меньше", "выше", "ниже")
+_OUT_OF = Phrases("off|from|от|из|с|у")
+STATES = ("On", "Off", "Open", "Closed")
+FACTORS = {"double": 2.0, "halve": 0.5, "flip": -1.0}
+_TO = {"to", "at", "=", ">", "→", "into", "в", "до", "равным", "равной", "равно", "значение", "value"}
+_BY, _FROM = {"by", "на"}, {"from", "с", "со", "от"}
+_JOINS = {"and", "then", "и", "а", "затем", "потом"}
+_TIMES = Phrases("times|раза|раз")
+_NOT_A_LABEL = Phrases("it|this|that|what|something|nothing|same|default|normal|previous|before|max|min|было|обратно")
+
+
+class Change(NamedTuple):
+    to: float | str | None = None
+    by: float | None = None
+    times: float | None = None
+    units: str = ""
+    doubt: Literal["", "to or by", "number"] = ""  # of «измени на 0,1»; of "1,000" and "- 0.2"
+
+
+def clauses(sentence: Sentence) -> Iterator[Sentence]:
+    """Cut "A and B to 1, C to 2" after each value, and before each further verb."""
+    pieces: list[list[int]] = [[]]
+    for index in sentence.unread:
+        if pieces[-1] and (sentence.word(index) in _JOINS or sentence.gap(index) in (",", ";", ".")):
+            pieces.append([])
+        pieces[-1].append(index)
+    clause: list[int] = []
+    for number, piece in enumerate(pieces):
+        rest = sentence.only(index for later in pieces[number:] for index in later)
+        new_verb = clause and take_verb(sentence.only(piece)) and _is_complete(sentence.only(clause))
+        if new_verb or (clause and _value(sentence.only(clause), marked=True) and _value(rest)):
+            yield sentence.only(clause)
+            clause = []
+        clause += piece
+    yield sentence.only(clause)
+
+
+def _is_complete(clause: Sentence) -> bool:
+    return bool(_value(clause)) or take_verb(clause) in ("zero", *FACTORS, *STATES)
+
+
+def _commands(clause: Sentence, verb: Verb, span: range) -> bool:
+    """Not "raised", "drops" or «увеличу»; nor "zero" as a value, nor «выше 0,3» as a comparison."""
+    word, last = clause.word(span.start), span.stop == len(clause.tokens)
+    if is_reported(clause.tokens[span.start]) or _NO_ORDER.fullmatch(word):
+        return False
+    if word in _COMPARATIVES:
+        return last or clause.tokens[span.stop].kind != "number"
+    return word != "zero" or not (clause.word(span.start - 1) in _TO or (last and span.start > 0))
+
+
+def take_verb(clause: Sentence) -> Verb | None:
+    """Of "turn it up" or «сделай меньше», the word that says most. A second meaning is left over."""
+    if not clause.find(ANY_VERB):
+        return None
+    spans = [span for _, span in quantities.every(clause)]
+    valued, numbers = {i for span in spans for i in span}, {i for span in spans if len(span) > 1 for i in span}
+    free, found = clause.only(index for index in clause.unread if index not in numbers), None
+    for verb, words in _VERBS.items():
+        for span in free.find_all(words):
+            if not _commands(clause, verb, span):
+                continue
+            if found in (None, verb) or verb in ("set", "shift", "change"):
+                found = found or verb
+                free.drop(*span)
+                clause.drop(*span)
+    last = max(clause.unread, default=0)
+    takes = found == "down" or (found == "set" and any(token.word == "take" for token in clause.tokens))
+    if takes and (source := clause.find(_OUT_OF)) and source.start - 1 in valued:  # "take 0.1 off CL1"
+        found = "down"
+        clause.drop(*source)
+    if found == "set" and clause.word(last) in ("on", "off") and clause.word(last - 1) != "to":  # "turn it off"
+        found = "On" if clause.word(last) == "on" else "Off"
+        clause.drop(last)
+    return found
+
+
+def _value(clause: Sentence, *, marked: bool = False) -> tuple[quantities.Quantity, range] | None:
+    """Whole numbers also count devices, so one is a value only after "to" or "by", or at the very end."""
+    ranked = []
+    for amount, span in quantities.every(clause):
+        before, first = clause.tokens[span.start - 1].word if span.start else "", clause.tokens[span.start]
+        plain = (
+            amount.value.is_integer() and amount.value > 0 and not amount.units and not re.search("[.,+]", first.text)
+        )
+        led, last = before in _TO | _BY, span.stop > max(clause.unread) or clause.word(span.stop) in _BY | {"to"}
+        if before not in _FROM and (not plain or led or (last and not marked)):
+            ranked.append(((not plain, led, span.start), amount, span))
+    return max(ranked, key=lambda entry: entry[0])[1:] if ranked else None
+
+
+def take_change(clause: Sentence, verb: Verb | None) -> Change | None:
+    if verb in STATES:
+        return Change(to=verb)
+    if verb in FACTORS:
+        return Change(times=FACTORS[verb])
+    if verb == "zero":
+        return Change(to=0.0)
+    if not (found := _value(clause)):
+        return _take_text(clause) if verb == "set" else None
+    (value, units), span = found
+    first, before = clause.tokens[span.start], clause.tokens[span.start - 1].word if span.start else ""
+    gap, plus = clause.gap(span.start), first.text.startswith("+") or first.word in ("plus", "плюс")
+    if before == ">" and clause.gap(span.start - 1) != "-" and clause.tokens[span.start - 2].text != "=":
+        return None  # a comparison, not an arrow
+    if before == "=" and (clause.gap(span.start - 1) == "!" or clause.tokens[span.start - 2].text in "<>="):
+        return None
+    if before == "=" and clause.gap(span.start - 1) == "-":
+        verb, before = "down", "by"
+    plain = value.is_integer() and not units and first.text.isalnum()
+    if not verb and before not in _TO | _BY and (plain or value < 0):
+        return None
+    if not verb and before == "at":
+        return None
+    clause.drop(*span, *[span.start - 1] * (before in _TO | _BY))
+    if gap in ("-", "–", "—") or (clause.lang == "en" and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", first.text)):
+        return Change(doubt="number") if verb or before in _TO | _BY else None
+    if before in ("another", "further", "еще") and verb in ("set", "shift"):
+        verb = "up"
+    _drop_start(clause)
+    if verb in ("up", "down") and value > 0 and clause.take(_TIMES):
+        return Change(times=value if verb == "up" else 1 / value)
+    if verb in ("up", "down") and (before not in _TO or before == "="):
+        return Change(by=value if verb == "up" else -value, units=units) if value >= 0 else None
+    signed = plus or value < 0
+    if before == "by" or (verb == "shift" and before not in _TO) or (verb is None and plus and before not in _TO):
+        return Change(by=value, units=units)
+    if verb == "change" and before == "на":
+        return Change(by=value, units=units, doubt="" if signed else "to or by")
+    return Change(to=value, units=units)
+
+
+def _drop_start(clause: Sentence) -> None:
+    """In "from 0.1 to 0.2" only the end matters: the proposal shows the true start."""
+    for amount, span in quantities.every(clause):
+        if clause.word(span.start - 1) in _FROM and (amount.units or not amount.value.is_integer() or not amount.value):
+            clause.drop(span.start - 1, *span)
+
+
+def _take_text(clause: Sentence) -> Change | None:
+    """A text in quotes, or one last word after "to": an enum's label."""
+    for index, token in clause:
+        if token.kind == "quoted":
+            clause.drop(index)
+            return Change(to=token.text[1:-1])
+    last = max(clause.unread, default=0)
+    led = last > 1 and clause.tokens[last - 1].word in ("to", "=", "в", "положение", "состояние")
+    if led and clause.word(last).isalpha() and not clause.only((last,)).find(_NOT_A_LABEL):
+        clause.drop(last, last - 1)
+        return Change(to=clause.tokens[last].text)
+    return None

@@ -1,0 +1,63 @@
+"""How a sentence is put: politely, as a question, as a report, or as a mere thought."""
+
+import re
+
+from sava.core.words.sentence import Phrases, Sentence, Token, tokenize
+
+YES = Phrases("yes|yes please|confirm|i confirm|да|подтверждаю|да подтверждаю")
+NO = Phrases("no|no thanks|reject|cancel|never mind|нет|отмена|отмени|отклоняю|не надо|не нужно")
+
+# With one of these, a sentence that ends in a question mark still asks for action.
+REQUEST = Phrases(
+    "can you|could you|would you|will you|can u|could u|would you mind|can we|could we",
+    "можешь|можете|сможешь|ты можешь|вы можете|не мог бы ты|не могла бы ты|не могли бы вы|мог бы ты|не можешь ли ты",
+)
+OPENING = Phrases(
+    "hey|hi|hello|good morning|good evening|morning|ok|okay|alright|right|so|well|now|and|then|next|also|please|sava",
+    "i want|i want you|i need|i need you|i'd like|i'd like you|i would like|we need|we want|we'd like|need|let's|lets",
+    "go ahead|help me|help us|try|quick question|quick one|sorry|be so kind|do me a favour|do me a favor|time to",
+    "привет|здравствуй|здравствуйте|доброе утро|добрый день|добрый вечер|эй|слушай|ок|окей|хорошо|ладно|так|ну|итак",
+    "а|и",
+    "теперь|пожалуйста|сава|надо|нужно|необходимо|надо бы|нужно бы|хочу|я хочу|хотим|хотелось бы|прошу|мне|нам|давай",
+    "будь добр|будь добра|будьте добры|помоги|помогите|попробуй|попробуем|пора|тогда|затем|потом",
+)
+COURTESY = Phrases(
+    "pls|plz|kindly|thanks|thank you|thx|cheers|sava|quickly|real quick|right now|right away|immediately|asap|again",
+    "for me|if you can|if you don't mind|if possible|when you can|will you|would you|can you|could you",
+    "спасибо|плиз|плз|пж|пжл|пожалуста|сава|быстро|быстренько|срочно|немедленно|прямо сейчас|снова|опять|еще раз|же",
+    "если не трудно|если не сложно|если можно|будь добр|будьте добры",
+)
+DOUBT = Phrases(
+    "not|don't|dont|never|no need|won't|shouldn't|mustn't|can't|cannot|without|if|whether|suppose|would happen",
+    "should i|should we|why|who|how do|how to|how can|how would|can i|may i|is it safe|is it ok|did|was|were|unless",
+    "не|нельзя|никогда|если|ли|почему|зачем|кто|как мне|допустим|предположим|что будет",
+)
+_REPORTED = re.compile(r"[a-z]{2,}[^e]ed|[а-я]{2,}[аеиуыя]л[аио]?(?:с[яь])?|[а-я]{3,}[еа]н[аоы]?")
+_LOOK_REPORTED = ("обнули", "занули", "удали", "раздели")
+
+
+def is_only(phrases: Phrases, text: str) -> bool:
+    """Whether the text is one of the phrases and nothing else, not even a question mark."""
+    tokens = tokenize(text) if len(text) < 100 else ()
+    return "?" not in text and bool(tokens) and phrases.find(tokens, typos=False) == range(len(tokens))
+
+
+def excuse_courtesy(sentence: Sentence) -> bool:
+    """Keep polite words from counting as left over. Tells whether they make the sentence a request."""
+    requests = sentence.find_all(REQUEST)
+    ends, opening = {span.start: span.stop for span in (*sentence.find_all(OPENING), *requests)}, 0
+    while opening in ends:
+        opening = ends[opening]
+    sentence.idle = frozenset((*range(opening), *(index for span in sentence.find_all(COURTESY) for index in span)))
+    return any(span.start in sentence.idle for span in requests)
+
+
+def is_reported(verb: Token) -> bool:
+    """ "Raised" and «поставил» share their stems with commands, but tell what was done."""
+    return verb.word not in _LOOK_REPORTED and bool(_REPORTED.fullmatch(verb.word))
+
+
+def in_doubt(sentence: Sentence) -> bool:
+    """Whether it denies, supposes or asks about an action."""
+    excuse_courtesy(sentence)
+    return any(span.start not in sentence.idle for span in sentence.find_all(DOUBT))
