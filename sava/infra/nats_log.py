@@ -143,7 +143,7 @@ class NatsLog:
             deliver_policy=api.DeliverPolicy.NEW,
             filter_subjects=[PREFIX + subject for subject in sorted(subjects)],
             ack_wait=ACK_WAIT_S,
-            max_ack_pending=10_000,
+            max_ack_pending=200,  # a backlog must not crowd out the rest of the process
         )
         with unreachable(self._client):
             subscription = await self._client.subscribe(f"sava.deliver.{name}", queue=name, cb=on_message)

@@ -80,6 +80,8 @@ async def read_stream(client: Client, after: int, until: int, subjects: Sequence
             batch.append(Stored(int(message.reply.split(".")[5]), message.subject[len(PREFIX) :], message.data))
             if len(batch) < BATCH:
                 return
+        elif (message.headers or {}).get("Description") == "Batch Completed":  # follows a full batch
+            return
         # Status 409 means that the batch is full in bytes; the others, that nothing is left.
         batches.put_nowait((batch, bool(message.reply) or (message.headers or {}).get("Status") == "409"))
         batch = []

@@ -65,8 +65,9 @@ class Runner:
         while True:
             try:
                 return await task(self._site)
-            except Exception:
-                logger.exception("%s: %s failed, and will start again", self._name, task.__name__)
+            except Exception as error:
+                expected = isinstance(error, Failed)
+                logger.error("%s: %s will start again: %s", self._name, task.__name__, error, exc_info=not expected)
                 await asyncio.sleep(2)
 
     async def _keep_claims(self) -> None:

@@ -14,7 +14,7 @@ def start_nats(home: Home, port: int) -> Child:
     server, configuration = nats_server.find_server(), home.folder("secrets") / "nats.conf"
     passwords = home.secret("nats-admin"), home.secret("nats-service")
     write_private(configuration, nats_server.configuration(home.folder("data") / "nats", port, *passwords))
-    return Child("nats", [server, "-c", configuration], home.folder("logs"))
+    return Child("nats", [server, "-c", configuration, "--addr", "127.0.0.1"], home.folder("logs"))
 
 
 def as_admin(home: Home, port: int) -> AbstractAsyncContextManager[Client]:

@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
+from sava.infra.nats_stream import BATCH
 from tests.support.installation import Installation, eventually
 
 
@@ -151,3 +152,13 @@ def test_a_full_disk_refuses_new_work_and_loses_nothing(small_disk):
         sava.ask("log: after")
         assert eventually(lambda: [entry["text"] for entry in sava.json("log")] == ["before", "after"])
         assert sava.value("MG-LA1:CL1:HKICK") == 0 and sava.json("audit", "verify")["ok"]
+
+
+def test_a_log_of_many_batches_is_read_whole(sava):
+    for _ in range(BATCH // 4 + 50):
+        sava.ask("help")
+    for _ in range(90):  # and a batch that is full in bytes
+        sava.ask("z" * 100_000, call={"tool": "Help", "args": {"x": "z" * 100_000}})
+    events = sava.events()
+    assert [event["seq"] for event in events] == list(range(1, len(events) + 1)) and len(events) > BATCH
+    assert sava.json("rebuild")["events"] >= len(events) and sava.json("audit", "verify")["ok"]

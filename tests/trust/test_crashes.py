@@ -112,7 +112,7 @@ def test_a_long_outage_of_nats_refuses_work_and_then_passes(machine):
     sava, _ = machine
     configuration = sava.home / "secrets/nats.conf"
     sound = configuration.read_text()
-    configuration.write_text("{")
+    configuration.write_text("no_such_option: 1")
     sava.kill("nats")
     time.sleep(8)  # longer than the client's default number of tries would last
     assert "NATS" in sava.run("ask", "read W:A", status=1).stderr
