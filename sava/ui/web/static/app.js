@@ -104,6 +104,10 @@ if (code != null) {
 set({ me: await api("/api/me").catch((error) => (error.status === 401 || set({ error: error.message }), null)) });
 if (state.me) {
   follow();
+  // What was typed outlives a reload, as when the session ends in the middle of a sentence.
+  const drafts = `draft of ${state.me.name}`;
+  set({ draft: sessionStorage[drafts] ?? "" });
+  addEventListener("pagehide", () => (sessionStorage[drafts] = state.draft));
   pages = (await Promise.all(state.me.pages.map(loadPage))).filter((page) => page && may(page.role));
   pages.sort((a, b) => a.order - b.order);
   navigate();

@@ -1,6 +1,6 @@
 // Drawing the blocks of a reply. Every string goes in as text, never as markup.
 import { Plot } from "./plot.js";
-import { html, t } from "./state.js";
+import { html, t, useMemo } from "./state.js";
 
 export const fileUrl = ({ sha256, name, media_type }) => `/api/files/${sha256}?${new URLSearchParams({ name, media_type })}`;
 
@@ -27,17 +27,17 @@ function File({ file }) {
   return html`<a class="chip" href=${url} target="_blank">${file.name}</a>`;
 }
 
-export function Blocks({ blocks }) {
-  return blocks.map((block) => {
-    if (typeof block === "string") return block && html`<p class="words">${block}</p>`;
-    if (block.kind === "table") return html`<${Table} ...${block} />`;
-    return block.kind === "plot" ? html`<${Plot} plot=${block} />` : html`<${File} file=${block} />`;
-  });
+function draw(block) {
+  if (typeof block === "string") return block && html`<p class="words">${block}</p>`;
+  if (block.kind === "table") return html`<${Table} ...${block} />`;
+  return block.kind === "plot" ? html`<${Plot} plot=${block} />` : html`<${File} file=${block} />`;
 }
+
+export const Blocks = ({ blocks }) => useMemo(() => blocks.length > 0 && html`<div class="blocks">${blocks.map(draw)}</div>`, [blocks]);
 
 export function Sources({ sources }) {
   const item = ({ source, title, page, heading, date, url }) => {
-    const link = [url, source].find((address) => /^(https?:\/\/|\/api\/files\/)/i.test(address ?? ""));
+    const link = [url, source].find((address) => /^(https?:\/\/|\/api\/)/i.test(address ?? ""));
     const details = [heading, page != null && t(`p. ${page}`, `с. ${page}`), date].filter(Boolean).join(" · ");
     return html`<li title=${source}>
       ${link ? html`<a href=${link} target="_blank" rel="noreferrer">${title || source}</a>` : title || source}

@@ -14,7 +14,7 @@ const Icon = ({ name, label, ...rest }) => html`<button type="button" class="qui
   <svg viewBox="0 0 24 24" aria-hidden="true"><path d=${ICONS[name]} /></svg>
 </button>`;
 
-function Microphone() {
+function Microphone({ onSpeech }) {
   const [recorder, setRecorder] = useState(null);
   const [busy, setBusy] = useState(false);
   const release = (media) => media.stream.getTracks().forEach((track) => track.stop());
@@ -25,12 +25,12 @@ function Microphone() {
     setBusy(true);
     const reply = await attempt(() => api("/api/voice", { body: data, query: { lang: state.lang } }));
     setBusy(false);
-    const speech = reply?.blocks.find((block) => block.media_type?.startsWith("audio/"));
-    if (speech) new Audio(fileUrl(speech)).play().catch(() => {}); // the message has its own player too
+    onSpeech(reply?.blocks.findLast((block) => block.media_type?.startsWith("audio/")));
   }
 
   async function record() {
     if (!navigator.mediaDevices) throw new Error(t("Browsers allow the microphone only over HTTPS.", "Микрофон работает только по HTTPS."));
+    onSpeech(null);
     const media = new MediaRecorder(await navigator.mediaDevices.getUserMedia({ audio: true }));
     media.ondataavailable = recognise;
     media.start();
@@ -46,7 +46,7 @@ function Microphone() {
 /** Channel names that go on from the last word, if that looks like the start of one. */
 function useCompletions(draft) {
   const word = draft.match(/[!-~]{2,}$/)?.[0] ?? "";
-  const prefix = may("observer") && /[A-Z].*[A-Z\d]|[a-z][-:_]/i.test(word) && /[A-Z]{2}|[-:_]/.test(word) ? word : "";
+  const prefix = may("observer") && /[A-Z]{2}|[A-Za-z]\w*[-:]./.test(word) ? word : "";
   const [found, setFound] = useState({ names: [] });
   useEffect(() => {
     const load = () => api("/api/channels/complete", { query: { prefix } }).then((names) => setFound({ prefix, names }), () => {});
@@ -60,6 +60,7 @@ export function Composer({ onSend }) {
   const { draft, focus } = useShared("draft", "focus");
   const [input, picker, unsent] = [useRef(), useRef(), useRef()];
   const [files, setFiles] = useState([]);
+  const [speech, setSpeech] = useState(null);
   const [uploading, setUploading] = useState(0);
   const [chosen, setChosen] = useState(-1);
   const [dismissed, setDismissed] = useState(null);
@@ -87,6 +88,7 @@ export function Composer({ onSend }) {
     unsent.current = null;
     set({ draft: "" });
     setFiles([]);
+    setSpeech(null);
     onSend();
     if (await say(text, { files, key })) return;
     unsent.current = { same, key };
@@ -131,13 +133,14 @@ export function Composer({ onSend }) {
       </button>`)}
       ${uploading > 0 && html`<span class="dim">${t("Uploading…", "Загрузка…")}</span>`}
     </div>`}
+    ${speech && html`<audio controls autoplay src=${fileUrl(speech)} aria-label=${t("The spoken answer", "Ответ голосом")} />`}
     <div class="field">
       <textarea ref=${input} rows="1" value=${draft} placeholder=${label} aria-label=${label} spellcheck=${false} enterkeyhint="send"
         aria-autocomplete="list" aria-controls="completions" aria-activedescendant=${chosen < 0 ? null : `option-${chosen}`}
         onInput=${(event) => set({ draft: event.target.value })} onKeyDown=${press} onPaste=${(event) => attach(event.clipboardData.files)} />
       <input ref=${picker} type="file" multiple hidden onChange=${({ target }) => (attach(target.files), (target.value = ""))} />
       <${Icon} name="attach" label=${t("Attach files", "Приложить файлы")} onClick=${() => picker.current.click()} />
-      <${Microphone} />
+      <${Microphone} onSpeech=${setSpeech} />
       <${Icon} name="send" class="primary icon" label=${t("Send", "Отправить")} onClick=${submit} />
     </div>
   </div>`;

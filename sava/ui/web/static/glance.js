@@ -1,7 +1,7 @@
 // The machine at a glance: the run, what waits for a second operator, and the orbit.
 import { say } from "./api.js";
 import { Progress, Proposal } from "./reply.js";
-import { clock, figure, html, may, t, unit, useRef, useShared, useState } from "./state.js";
+import { clock, figure, html, may, set, state, t, unit, useRef, useShared, useState } from "./state.js";
 
 const FLAWS = {
   busy: { en: "busy", ru: "занято" },
@@ -51,23 +51,28 @@ const roundUp = (value) => {
   return decade * [1, 2, 5, 10].find((step) => step * decade >= value);
 };
 
+// By units. Scales only grow, or a corrected orbit would look as bad as before; a click fits them afresh.
+let scales = { mm: 0.2, µm: 200, um: 200 };
+const lastGood = new Map(); // to show, greyed out, while a run moves the beam
+
 function Trace({ trace: { plane, units, pickups }, stale }) {
-  // The scale only grows, or a corrected orbit would look as bad as before. A click fits it afresh.
-  const [held, [, redraw]] = [useRef({ scale: 0, values: {}, units }).current, useState()];
+  const held = useRef({ units }).current;
   held.units = units || held.units;
   const points = pickups.map((pickup) => {
     const flaw = pickup.flaw ?? (stale || pickup.stale ? "stale" : null);
-    const value = (held.values[pickup.pv] = pickup.value ?? (flaw === "busy" ? held.values[pickup.pv] : null));
+    const value = flaw === "busy" ? lastGood.get(pickup.pv) : pickup.value;
+    lastGood.set(pickup.pv, value);
     return { ...pickup, flaw, value, tone: flaw ? "old" : ["", "warn", "bad"][pickup.severity] };
   });
-  const scale = (held.scale = Math.max(held.scale, roundUp(Math.max(1e-9, ...points.map(({ value }) => Math.abs(value ?? 0))))));
+  const scale = scales[held.units] ?? 1;
   const fresh = points.filter(({ flaw, value }) => !flaw && value != null);
   const rms = Math.sqrt(fresh.reduce((sum, { value }) => sum + value ** 2, 0) / fresh.length);
-  const fixed = (value) => value.toFixed(Math.max(0, Math.min(6, 3 - Math.ceil(Math.log10(scale) - 0.4))));
+  const decimals = Math.max(0, Math.min(9, 2 - Math.floor(Math.log10(scale) - 0.001)));
+  const fixed = (value) => Number(value.toFixed(decimals)).toFixed(decimals); // twice, against "-0.000"
   const flaws = [...new Set(points.map(({ flaw }) => flaw).filter(Boolean))].map((flaw) => t(FLAWS[flaw]));
   const few = points.length <= 7;
   const bar = ({ pv, value, flaw, tone }) => {
-    const height = `${(50 * Math.abs(value ?? 0)) / scale}%`;
+    const height = `${50 * Math.min(1, Math.abs(value ?? 0) / scale)}%`;
     return html`<span class=${tone} title="${pv}: ${figure(value, held.units)} ${flaw ? t(FLAWS[flaw]) : ""}">
       ${value == null ? "×" : html`<i style=${{ height, [value < 0 ? "top" : "bottom"]: "50%" }} />`}
     </span>`;
@@ -77,14 +82,14 @@ function Trace({ trace: { plane, units, pickups }, stale }) {
       <b>${plane}</b>
       ${fresh.length > 0 && html`<span>${t("rms", "скз")} <strong>${fixed(rms)}</strong> ${unit(held.units)}</span>`}
       <span class="warn">${flaws.join(", ")}</span>
-      ${scale > 1e-9 && html`<button class="quiet" title=${t("Fit the scale", "Подобрать масштаб")} onClick=${() => ((held.scale = 0), redraw({}))}>
+      ${held.units in scales && html`<button class="quiet" title=${t("Fit the scale", "Подобрать масштаб")} onClick=${() => ((scales = {}), set({ orbit: state.orbit?.slice() }))}>
         ±${figure(scale, held.units)}
       </button>`}
     </div>
     <div class="bars">${points.map(bar)}</div>
     <div class="labels ${few ? "" : "ends"}">
       ${(few ? points : [points[0], points.at(-1)]).map(({ label, value, tone }) =>
-        html`<span class=${tone}><small>${label}</small>${few && (value == null ? "—" : fixed(value))}</span>`)}
+        html`<span class=${tone}><small>${label}</small>${few && (value == null ? "—" : html`<data>${fixed(value)}</data>`)}</span>`)}
     </div>
   </div>`;
 }
@@ -93,6 +98,10 @@ function Orbit() {
   const { orbit, lostAt } = useShared("orbit", "lostAt");
   const last = useRef([]);
   const traces = (last.current = orbit ?? last.current);
+  for (const { units, pickups } of traces) {
+    const largest = Math.max(...pickups.map(({ value }) => Math.abs(value ?? 0)));
+    if (largest) scales[units] = Math.max(scales[units] ?? 0, roundUp(largest));
+  }
   if (orbit?.length === 0) {
     return html`<p class="dim">${t("The facility's description names no pickups to show.", "В описании установки нет пикапов.")}</p>`;
   }

@@ -1,7 +1,7 @@
 // A whole reply, with what can be done about it: offers, and the proposal's card.
 import { api, attempt, say, warnIfSilent } from "./api.js";
 import { Blocks, Outcome, Sources } from "./blocks.js";
-import { html, may, now, set, state, t, useShared, useState } from "./state.js";
+import { html, may, now, set, state, t, useEffect, useShared, useState } from "./state.js";
 
 /** Put words into the conversation's input, for the person to change or send. */
 export function suggest(words) {
@@ -66,6 +66,9 @@ export function Proposal({ proposal }) {
 function Consent({ proposal: { id, digest, expires_at }, given }) {
   const { lostAt } = useShared("second", "lostAt");
   const [busy, setBusy] = useState(false);
+  // A card that arrives under the pointer must not catch a click that was meant for something else.
+  const [settled, setSettled] = useState(false);
+  useEffect(() => void setTimeout(setSettled, 700, true), []);
   const leftS = Math.floor((Date.parse(expires_at) - now()) / 1000);
   if (leftS <= 0) return html`<span class="dim">${t("No longer valid", "Больше не действует")}</span>`;
   const answer = (action, body) => async () => {
@@ -75,7 +78,7 @@ function Consent({ proposal: { id, digest, expires_at }, given }) {
   };
   const off = busy || Boolean(lostAt) || !may("operator");
   return html`<div class="row consent">
-    ${!given && html`<button class="primary" disabled=${off} onClick=${answer("confirm", { digest })}>${t("Confirm", "Подтвердить")}</button>`}
+    ${!given && html`<button class="primary" disabled=${off || !settled} onClick=${answer("confirm", { digest })}>${t("Confirm", "Подтвердить")}</button>`}
     <button disabled=${off} onClick=${answer("reject")}>${t("Reject", "Отклонить")}</button>
     <span class="countdown ${leftS < 60 ? "warn" : "dim"}" role="timer">
       ${t("expires in", "истекает через")} ${Math.floor(leftS / 60)}:${String(leftS % 60).padStart(2, "0")}

@@ -1,5 +1,5 @@
 // The auditor's timeline. `#audit/CORRELATION` follows one request to its caputs.
-import { api, clock, figure, html, Loaded, moment, state, t, Table, useEffect, useLoad, useRef, useState } from "../kit.js";
+import { api, clock, figure, html, Loaded, moment, state, t, Table, useEffect, useLoad, useMemo, useRef, useState } from "../kit.js";
 
 const DRAWN = 200; // a busy shift has tens of thousands of steps
 const TROUBLE = /Failed|Unknown|Interrupted|Stopped/;
@@ -19,14 +19,18 @@ function Seals() {
   return html`<${Loaded} result=${result}>${verdict}<//>`;
 }
 
-function Detail({ step, following }) {
+function Detail({ step, following, written }) {
   const [at, setAt] = useState(step.at);
   useEffect(() => {
     const timer = setTimeout(() => setAt(step.at), 150); // not for each step that is only passed over
     return () => clearTimeout(timer);
   }, [step.at]);
   const result = useLoad(() => api("/api/audit/replay", { query: { start: at, end: at } }), [at]);
-  const setpoints = ({ setpoints }) => html`<${Table} rows=${Object.keys(setpoints).sort().map((pv) => [pv, figure(setpoints[pv])])} />`;
+  const setpoints = ({ setpoints }) => {
+    const rows = Object.keys(setpoints).sort().map((pv) => [pv, figure(setpoints[pv])]);
+    return html`<${Table} rows=${rows.filter(([pv]) => written.has(pv))} />
+      <details><summary class="dim">${t("All channels", "Все каналы")}</summary><${Table} rows=${rows} /></details>`;
+  };
   return html`<section class="card stack detail">
     <h3>#${step.seq} ${step.type}</h3>
     <p class="dim">${moment(step.at)} · ${step.actor}</p>
@@ -41,6 +45,8 @@ function Timeline({ steps, following }) {
   const last = steps.length - 1;
   const [index, setIndex] = useState(following ? 0 : last);
   const list = useRef();
+  const writes = (step) => /^Write|ChangedOutside/.test(step.type);
+  const written = useMemo(() => new Set(steps.filter(writes).flatMap((step) => step.text.split(/[:,]?\s/))), [steps]);
   useEffect(() => void list.current?.querySelector("[aria-selected=true]").scrollIntoView({ block: "nearest" }), [index]);
   if (!steps.length) return html`<p class="dim">${t("Nothing happened in this time.", "За это время ничего не произошло.")}</p>`;
   const go = (to) => setIndex(Math.max(0, Math.min(last, to)));
@@ -52,7 +58,7 @@ function Timeline({ steps, following }) {
   const row = (step, offset) => html`<li key=${step.seq} id="step-${step.seq}" role="option" aria-selected=${first + offset === index}
     class="step ${!following && step.correlation === steps[index].correlation ? "kin" : ""}" onClick=${() => go(first + offset)}>
     <time class="dim">${clock(step.at)}</time><span class=${tone(step.type)}>${step.type}</span>
-    <span><span class="dim">${step.actor}</span> ${step.text.slice(0, 200)}</span>
+    <span>${step.actor !== steps[first + offset - 1]?.actor && html`<b>${step.actor} </b>`}${step.text.slice(0, 200)}</span>
   </li>`;
   return html`<div class="row">
       <button aria-label=${t("Previous step", "Предыдущий шаг")} onClick=${() => go(index - 1)}>‹</button>
@@ -65,7 +71,7 @@ function Timeline({ steps, following }) {
         aria-activedescendant="step-${steps[index].seq}" onKeyDown=${press}>
         ${steps.slice(first, first + 3 * DRAWN).map(row)}
       </ol>
-      <${Detail} step=${steps[index]} following=${following} />
+      <${Detail} step=${steps[index]} following=${following} written=${written} />
     </div>`;
 }
 

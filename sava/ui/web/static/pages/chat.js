@@ -1,8 +1,9 @@
 // The conversation.
 import { Composer } from "../composer.js";
-import { attempt, Blocks, clock, day, html, Reply, state, suggest, t, useEffect, useMemo, useRef, useShared } from "../kit.js";
+import { attempt, Blocks, clock, day, html, Reply, state, suggest, t, useMemo, useRef, useShared } from "../kit.js";
 import { OUTCOMES } from "../blocks.js";
 import { forgetOldest, loadEarlier } from "../live.js";
+import { useLayoutEffect } from "../state.js";
 
 const VIA = {
   telegram: { en: "Telegram", ru: "Telegram" },
@@ -52,20 +53,36 @@ function Welcome() {
   </section>`;
 }
 
+/** Keep to the newest message, unless the person has scrolled away. A long one is shown from its beginning. */
+function useFollowing(messages, sending) {
+  const scroller = useRef();
+  const place = useRef({ following: true, top: 0 }).current;
+  useLayoutEffect(() => {
+    if (!place.following) return;
+    const element = scroller.current;
+    element.scrollTop = 0; // the bottom: the scroller is reversed
+    const newest = !sending.length && element.querySelector(".item:last-of-type");
+    if (newest) element.scrollTop = Math.min(0, newest.getBoundingClientRect().top - element.getBoundingClientRect().top - 40);
+    place.top = element.scrollTop;
+    forgetOldest();
+  }, [messages?.at(-1)?.seq, sending.length]);
+  const onScroll = ({ target: { scrollTop } }) => (place.following = scrollTop > -50 || Math.abs(scrollTop - place.top) < 2);
+  return [{ ref: scroller, onScroll }, () => (place.following = true)];
+}
+
 function Page() {
   const { messages, more, sending } = useShared("messages", "more", "sending");
-  const scroller = useRef();
-  useEffect(() => void (scroller.current.scrollTop > -50 && forgetOldest()), [messages]);
+  const [scroller, follow] = useFollowing(messages, sending);
   const last = messages?.findLast((message) => message.kind !== "notice");
   const item = (message, index) => {
     const date = day(message.at);
     const heading = message.new ? t("New conversation", "Новый разговор") : (!index || day(messages[index - 1].at) !== date) && date;
-    return html`<div key=${message.seq}>
+    return html`<div key=${message.seq} class="item">
       ${heading && html`<p class="divider">${heading}</p>`}
       <${Message} message=${message} last=${message === last} />
     </div>`;
   };
-  return html`<div class="scroller" ref=${scroller} tabindex="0">
+  return html`<div class="scroller" ...${scroller} tabindex="0">
       <div class="messages" role="log">
         ${more && html`<button class="quiet earlier" onClick=${() => attempt(loadEarlier)}>${t("Earlier messages", "Более ранние сообщения")}</button>`}
         ${messages?.map(item)}
@@ -75,7 +92,7 @@ function Page() {
         </article>`)}
       </div>
     </div>
-    <${Composer} onSend=${() => (scroller.current.scrollTop = 0)} />`;
+    <${Composer} onSend=${follow} />`;
 }
 
 export default { title: { en: "Conversation", ru: "Разговор" }, role: "knowledge", order: 0, Page };
