@@ -214,7 +214,7 @@ def test_a_real_machine_is_marked_and_takes_a_personal_sign_in(browser, shared, 
         real.run("policy", "allow", CORRECTOR, "--min", -1, "--max", 1)
         add_person(real, "anna")
         expect(page.locator("header.real .mark")).to_have_text("REAL MACHINE")
-        eventually(lambda: real.tool("SetPV", writes=[{"pv": CORRECTOR, "value": 0.5}])["proposal"])
+        eventually(lambda: real.tool("SetPV", writes=[{"pv": CORRECTOR, "to": 0.5}])["proposal"])
         button(page, "Confirm").click()
         expect(page.locator(".reply").last).to_contain_text("personal sign-in")
         assert not real.events("WriteIntended")

@@ -49,6 +49,9 @@ class Client:
         local = f"SAVA is not running in {home}: start it with `sava up`."
         self._absent = f"SAVA does not answer at {remote}" if remote else local
         self._remote = bool(remote)
+        self.silence_s: float | None = (
+            None  # how long to wait for an answer; by default for ever, as a run may take long
+        )
         try:
             self.running = {"web": remote} if remote else json.loads((home / "running.json").read_bytes())
             self._token = login["token"] if "token" in login else (home / "secrets/token").read_text()
@@ -64,7 +67,7 @@ class Client:
             connection.connect()
         except (OSError, ValueError, http.client.InvalidURL) as cause:
             raise Stop(f"{self._absent}: {cause}." if self._remote else self._absent) from None
-        connection.sock.settimeout(None)  # a run may take long
+        connection.sock.settimeout(self.silence_s)
         kind = "application/octet-stream" if isinstance(body, bytes) else "application/json"
         content = body if body is None or isinstance(body, bytes) else json.dumps(body).encode()
         target = f"{path}?{urlencode({k: v for k, v in query.items() if v is not None}, doseq=True)}"

@@ -16,6 +16,8 @@ from sava.ui.web.access import Caller, role_of, site_of
 
 STATIC = Path(__file__).parent.parent / "static"
 TYPES = {".html": "text/html", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
+# A first visit offers these tools' examples before the others.
+FIRST = ("GetPV", "CalculateCorrection", "SetPV", "GetHistory", "FileSearch", "ActionRecord", "ShiftSummary")
 HEADERS = {
     "Content-Security-Policy": "default-src 'self'; object-src 'none'; base-uri 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -75,6 +77,7 @@ async def me(request: Caller) -> Me:
     """Who is signed in, to which machine, and what they can do."""
     site, role = site_of(request), await role_of(request)
     facility, tools = await site.state(FACILITY), site.registry.tools_for(role)
+    tools.sort(key=lambda tool: (*FIRST, tool.name).index(tool.name))
     about, subsystems = facility[About], facility[Subsystems]
     return Me(
         name=request.user.name,

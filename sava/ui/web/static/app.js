@@ -14,8 +14,8 @@ function Preferences() {
   const choose = (key, value) => () => set({ [key]: (localStorage[key] = value) });
   const dark = state.theme === "dark";
   const theme = dark ? t("Light theme", "Светлая тема") : t("Dark theme", "Тёмная тема");
-  return html`<button class="quiet" aria-label=${t("Русский", "English")} onClick=${choose("lang", t("ru", "en"))}>${t("RU", "EN")}</button>
-    <button class="quiet" aria-label=${theme} title=${theme} onClick=${choose("theme", dark ? "light" : "dark")}>◐</button>`;
+  return html`<button type="button" class="quiet" aria-label=${t("Русский", "English")} onClick=${choose("lang", t("ru", "en"))}>${t("RU", "EN")}</button>
+    <button type="button" class="quiet" aria-label=${theme} title=${theme} onClick=${choose("theme", dark ? "light" : "dark")}>◐</button>`;
 }
 
 function Clock() {

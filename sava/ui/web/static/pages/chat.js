@@ -1,6 +1,6 @@
 // The conversation.
 import { Composer } from "../composer.js";
-import { attempt, Blocks, clock, day, html, Reply, state, suggest, t, useMemo, useRef, useShared } from "../kit.js";
+import { attempt, Blocks, clock, day, html, Reply, state, suggest, t, useMemo, useRef, useShared, useState } from "../kit.js";
 import { OUTCOMES } from "../blocks.js";
 import { forgetOldest, loadEarlier } from "../live.js";
 import { useLayoutEffect } from "../state.js";
@@ -40,6 +40,8 @@ function Message({ message, last }) {
 }
 
 function Welcome() {
+  const [shown, setShown] = useState(7);
+  const { examples } = state.me;
   const twin = state.me.machine === "twin";
   return html`<section class="welcome stack">
     <h2>${t("What shall we do?", "С чего начнём?")}</h2>
@@ -48,7 +50,8 @@ function Welcome() {
       ${t("Nothing is written until an operator confirms it.", "Без подтверждения оператора ничего не записывается.")}
     </p>
     <div class="row">
-      ${state.me.examples.map((example) => html`<button class="chip" onClick=${() => suggest(t(example))}>${t(example)}</button>`)}
+      ${examples.slice(0, shown).map((example) => html`<button class="chip" onClick=${() => suggest(t(example))}>${t(example)}</button>`)}
+      ${shown < examples.length && html`<button class="quiet" onClick=${() => setShown(Infinity)}>${t("More…", "Ещё…")}</button>`}
     </div>
   </section>`;
 }
