@@ -47,7 +47,7 @@ def _part(sentence: Sentence) -> dict[str, Any]:
     if len(named := slots.choices(alone, titles)) == 1 and not alone.leftover():
         sentence.rest()
         return {"subsystem": named[0]}
-    return {"pvs": pvs} if sentence.leftover() and (pvs := finder.channels(sentence)) else {}
+    return {"pvs": pvs} if sentence.leftover() and (pvs := finder.channels(sentence, writing=True)) else {}
 
 
 def _as_typed(sentence: Sentence, after: int) -> str | None:

@@ -35,6 +35,7 @@ FOLLOWING = (
     "расходятся|расходится|расхождение|отличаются|отличается|рассогласование|отклонение|вне допуска|в допуске",
     "на уставке|на уставках|сравни",
 )
+FOLLOWS = Phrases("are following|not following|aren't following|correctors following|magnets following|отрабатывают")
 SETPOINT = Phrases(
     "setpoint|set point|setting|set value|demand|readback|read back|tolerance",
     "уставка|уставок|задание|заданный|измеренный|допуск",
@@ -85,7 +86,7 @@ def hear_vacuum(sentence: Sentence) -> CheckVacuum | None:
     # A place is named. The finder needs the word that brought us here too.
     sentence.unread = dict.fromkeys(sorted({*sentence.unread, *_places(sentence, VACUUM)}))
     pvs = finder.channels(sentence)
-    return CheckVacuum(pvs=pvs) if asked and 1 < len(pvs) <= 5000 else None
+    return CheckVacuum(pvs=pvs) if 1 < len(pvs) <= 5000 else None
 
 
 def _places(sentence: Sentence, words: Phrases) -> list[int]:
@@ -94,7 +95,8 @@ def _places(sentence: Sentence, words: Phrases) -> list[int]:
 
 @agent.hears(*FOLLOWING, whole=True)
 def hear_following(sentence: Sentence) -> CheckFollowing | None:
-    if not (_places(sentence, SETPOINT) or (sentence.find(NOT) and sentence.find(MAGNETS))):
+    plainly = _places(sentence, SETPOINT) or _places(sentence, FOLLOWS)
+    if not (plainly or (sentence.find(NOT) and sentence.find(MAGNETS))):
         return None
     for words in (slots.phrases(*FOLLOWING), SETPOINT, DEVICES, NOT, ASKING):
         sentence.take_all(words)

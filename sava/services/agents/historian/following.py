@@ -129,6 +129,9 @@ async def check_following(args: CheckFollowing, call: Call) -> Reply:
                 f"Все уставки отрабатываются (проверено: {checked}).",
             )
         )
+    if args.pvs:
+        names = some_of(list(dict.fromkeys(map((await site.state(CATALOGUE)).label, looks))))
+        blocks.append(call.t(f"Looked at: {names}.", f"Проверялись: {names}."))
     if unjudged:
         names = some_of([f"{pv} ({' / '.join(one.show(lang) for one in looks[pv])})" for pv in unjudged])
         blocks.append(call.t(f"Could not be checked: {names}.", f"Не удалось проверить: {names}."))

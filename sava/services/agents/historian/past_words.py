@@ -29,7 +29,7 @@ CHANGE = Phrases(
 FIGURE = Phrases(
     "min|minimum|max|maximum|mean|average|avg|peak|highest|lowest|range|spread|extremes|how high|how low|std",
     "standard deviation|минимум|максимум|мин|макс|минимальный|максимальный|средний|в среднем|пик|пиковый|разброс",
-    "размах|наибольший|наименьший",
+    "worst|худший|размах|наибольший|наименьший",
 )
 LATELY = Phrases("lately|recently|recent|so far|overnight|в последнее время|за последнее время|недавно")
 ASKING = Phrases(
@@ -41,11 +41,13 @@ ASKING = Phrases(
     "же|одном|насколько|стоял",
 )
 HOW = Phrases("how|how's|has|did|was|been|как|ли|насколько")
+WAS = Phrases("was|were|did|был|была|было|были")
 AGAINST = Phrases(
     "against|versus|vs|alongside|along with|together with|overlaid with|compared to|compared with",
     "на фоне|вместе с|против|в сравнении с|рядом с",
 )
 THAT = Phrases("it|that|this|them|those|these|its|their|это|этого|его|ее|их|он|она|они|него|нему|ним")
+NOW = Phrases("now|currently|сейчас")
 ORBIT = Phrases("orbit|trajectory|орбита|траектория")
 NOT_HISTORY = Phrases(
     "who|why|logbook|log|entries|how do i|how to|how can i|how should|how do we|how do you|what if|would",
@@ -87,7 +89,7 @@ def _channels(sentence: Sentence) -> tuple[str, ...]:
 
 @agent.hears()
 def hear_history(sentence: Sentence) -> GetHistory | None:
-    focus, how = sentence.world.focus, sentence.find(HOW)
+    focus, how, was = sentence.world.focus, sentence.find(HOW), sentence.find(WAS)
     if sentence.find(NOT_HISTORY) or any(token.word in ("изменить", "менять") for token in sentence.tokens):
         return None
     before = focus.call.args if focus.call and focus.call.tool == GetHistory.__name__ else None
@@ -98,14 +100,12 @@ def hear_history(sentence: Sentence) -> GetHistory | None:
     if not when and (trend or figure) and (length := slots.duration(sentence)):
         when = {"start": sentence.world.now - length}
     sentence.take_all(ASKING)
+    if was:
+        sentence.take(slots.phrases("set to|set at"))
     against, pvs = sentence.find(AGAINST), _channels(sentence)
-    # A stray word may be a channel that was not found, or an order: only a plain request for a plot outweighs one.
-    if (left := sentence.leftover()) and (
-        against
-        or not pvs
-        or len(left) > bool(trend) + bool(when and (trend or change or figure))
-        or any(token.kind == "number" for token in left)
-    ):
+    # A stray word may be a channel that was not found, or an order, so each must be outweighed by a sign of history.
+    left, signs = sentence.leftover(), trend + bool(when and (trend or change or figure or was))
+    if left and (against or not pvs or len(left) > signs or any(token.kind == "number" for token in left)):
         return None
     if not (when or trend or lately or change) and len(pvs) > 2 and before is None:
         return None  # "the highest pressure" compares channels now
@@ -124,3 +124,14 @@ def hear_history(sentence: Sentence) -> GetHistory | None:
     if "at" in when and (change or figure or (trend and not sentence.text.rstrip().endswith("?"))):
         when = {"start": when["at"] - AROUND, "end": when["at"] + AROUND}
     return GetHistory(pvs=pvs, **when)
+
+
+@agent.hears("and|what about|how about|same for|а|и|то же", whole=True)
+def hear_follow_up(sentence: Sentence) -> GetHistory | None:
+    """After a plot, "and in y?" or "and PK7?" is another plot of the same time."""
+    focus = sentence.world.focus
+    if not focus.call or focus.call.tool != GetHistory.__name__ or 0 in sentence.unread or sentence.find(NOW):
+        return None
+    sentence.take_all(slots.phrases("same|what about|же|самое|что|как"))
+    pvs = finder.channels(sentence, like=focus.pvs)
+    return GetHistory.model_validate(focus.call.args | {"pvs": pvs}) if 0 < len(pvs) <= MOST_CHANNELS else None
