@@ -11,7 +11,7 @@ from sava.core.facility import FACILITY, Orbit
 from sava.core.history import ArchiverSettings, RecorderSettings
 from sava.core.policy import POLICY
 from sava.core.ports import Conflict, Shelf, Signals
-from sava.core.setpoints import named_by
+from sava.core.setpoints import is_pattern, named_by
 
 ASKED = "recorder.asked"  # a key on the shelf, and the signal that it has changed
 MOST_ASKED = 500
@@ -23,16 +23,17 @@ async def recorded(site: Site) -> list[str]:
     settings = site.settings[RecorderSettings]
     if not settings.enabled:
         return []
-    rules, names = await site.state(POLICY), (await site.state(CATALOGUE)).channels
+    rules, catalogue = await site.state(POLICY), await site.state(CATALOGUE)
     asked = await (await site.port(Shelf)).get(ASKED)
     usual: list[str] = []
     if not site.settings[ArchiverSettings].url:
         planes = [plane for line in (await site.state(FACILITY))[Orbit].lines.values() for plane in (line.x, line.y)]
         usual = [pv for plane in planes for pv in (*plane.pickups, *plane.correctors)]
-        usual += names if site.machine == "twin" or len(names) <= SMALL_CATALOGUE else ()
+        usual += catalogue.channels if site.machine == "twin" or catalogue.size <= SMALL_CATALOGUE else ()
 
     def choose() -> list[str]:
         lately = asked.value.decode().split() if asked else ()
+        names = catalogue.channels if any(map(is_pattern, settings.channels)) else ()  # a large one is slow to unpack
         wanted = dict.fromkeys(chain(lately, named_by(settings.channels, names), usual))
         return list(islice(filter(rules.readable, wanted), settings.most_channels))
 

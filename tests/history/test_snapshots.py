@@ -4,7 +4,7 @@ import pytest
 
 from sava.core.burt import read_burt
 from sava.core.values import Refused
-from tests.support.installation import Installation
+from tests.support.installation import Installation, eventually
 from tests.support.ioc import Ioc
 
 HEADER = "--- Start BURT header\nTime: Mon\nComments: summer\\noptics\nType:     Absolute\n--- End BURT header\n"
@@ -89,3 +89,12 @@ def test_a_burt_file_reads_the_same_however_it_was_saved(newline):
 def test_a_bad_burt_file_names_the_cause(text, cause):
     with pytest.raises(Refused, match=cause):
         read_burt(text, "a.snap")
+
+
+def test_of_a_large_catalogue_only_what_is_asked_about_is_recorded(site, tmp_path):
+    sava, _, _ = site
+    (names := tmp_path / "names.txt").write_text("T:GOOD\nT:SAME\n" + "".join(f"X:N{n}\n" for n in range(5000)))
+    sava.run("channels", "import", names)
+    assert "recording from now on" in sava.ask("plot T:GOOD")["text"]
+    eventually(lambda: [one["mean"] for one in sava.ask("plot T:GOOD")["data"]["channels"]] == [1])
+    assert "recording from now on" in sava.ask("plot T:SAME")["text"]
