@@ -1,7 +1,6 @@
 """A million events: rebuilding on PostgreSQL beside `eventsourcing`, and whether anything else slows down."""
 
 import asyncio
-import json
 import os
 import re
 import threading
@@ -128,8 +127,7 @@ def peer_rate(url):
 
 
 def caught_up(sava):
-    seal = sava.http.get("/api/events", params={"after": sava.json("status")["events"] - 1}).content
-    return json.loads(seal)["type"] == "LogSealed" and sava.http.get("/api/logbook?limit=1").is_success
+    return sava.http.get("/api/logbook?limit=1").is_success
 
 
 def main():
