@@ -3,6 +3,7 @@
 import csv
 import math
 import re
+import unicodedata
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
@@ -57,6 +58,8 @@ class SeriesFile:
         self._comma = any(map(DECIMAL_COMMA.search, values)) or (
             self._delimiter == ";" and not pointed and any("," in v for v in values)
         )
+        days = [self._number("".join(row[self._time])) for row in data[:2]]
+        self._serial = len(days) == 2 and 25_569 < days[0] < 73_000 and abs(days[1] - days[0]) < 0.05
         self._day_first: bool | None = None
         self._parse_date = lru_cache(maxsize=1024)(self._date_s)
 
@@ -84,7 +87,8 @@ class SeriesFile:
                 try:
                     time_s = seconds(stamp)
                 except ValueError:
-                    if row[0].startswith("#"):
+                    if row[0].startswith("#") or (stamp.strip().isalpha() and count):  # or a row of totals
+                        self.skipped += 1
                         continue
                     seconds, time_s = self._spelling(stamp, rows.line_num)
                 count += 1
@@ -93,7 +97,7 @@ class SeriesFile:
             raise Unreadable("none of its values is a number")
 
     def _number(self, cell: str) -> float:
-        cell = re.sub(r"[\s'’]", "", cell).replace("−", "-")
+        cell = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", cell)).replace("−", "-")
         if "," in cell and (self._comma or DECIMAL_COMMA.search(cell)):
             cell = cell.replace(".", "").replace(",", ".")
         try:
@@ -102,7 +106,7 @@ class SeriesFile:
             return math.nan
 
     def _spelling(self, stamp: str, line: int) -> tuple[Callable[[str], float], float]:
-        for seconds in (_iso_s, _epoch_s, self._written_s):
+        for seconds in (_iso_s, _serial_s if self._serial else _epoch_s, self._written_s):
             try:
                 return seconds, seconds(stamp)
             except (ValueError, OverflowError):
@@ -183,6 +187,11 @@ def _epoch_s(stamp: str) -> float:
     while count > 1e11:  # milli-, micro- or nanoseconds
         count /= 1000
     return count
+
+
+def _serial_s(stamp: str) -> float:
+    """A spreadsheet's days since 1900."""
+    return round((float(stamp.replace(",", ".")) - 25_569) * 86_400, 3)
 
 
 def _midnight_s(text: str, day_first: bool) -> float:

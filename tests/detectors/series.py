@@ -46,7 +46,14 @@ SHAPES = {
 ONLY_HEALTHY = {
     "constant": lambda rng, n: (np.full(n, 12.3), 0.0, 0),
     "staircase": lambda rng, n: (100 + rng.normal(size=n) + cycle(rng, n, 10), 1.0, 6),
+    "working hours": plain(lambda rng, n: rng.normal(size=n) + 5 * np.tanh(cycle(rng, n, 5))),
+    "switched daily": plain(lambda rng, n: rng.normal(size=n) + 5 * np.sign(cycle(rng, n, 1))),
+    "heavy tails": plain(lambda rng, n: rng.standard_t(3, n)),
+    "slow scan": plain(lambda rng, n: np.repeat(rng.normal(size=n // 10 + 1), 10)[:n]),
+    "scan once a minute": plain(lambda rng, n: np.repeat(rng.normal(size=n // 61 + 1), 61)[:n]),
     "correlated 0.999": plain(lambda rng, n: correlated(rng, n, 0.999)),
+    "vacuum 0.4, slow": vacuum(0.4, 0.99),
+    "vacuum 1": vacuum(1.0),
     "vacuum 0.7, correlated": vacuum(0.7, 0.99),
 }
 # No constant was chosen on these.

@@ -2,21 +2,22 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 from operator import sub
 from statistics import median
 
 from sava.core.anomalies import Kind
-from sava.core.detection.drift import MINUTE, Drift
+from sava.core.detection.drift import KEPT_MINUTES, MINUTE, Drift
 from sava.core.detection.habits import POINT_S, Habits
-from sava.core.detection.learning import DAY_S, Finding, Largest
+from sava.core.detection.learning import Finding, Largest
 from sava.core.detection.regime import BLOCK, WARM_BLOCKS, Noise, Regime
 from sava.core.detection.stuck import Repeats
+from sava.core.detection.telling import Telling
 
 # In standard deviations of what each one tests.
 OUTLIER, JUMP, SHIFT, STAYS = 6.5, 6.0, 6.0, 3.5
 LEAST_STEP = 2.5  # in the noise of one sample
 CONFIRM_BLOCKS = 3
-QUIET = 50  # samples after a finding, in which an outlier is part of it
 GROWN_BLOCKS = 2000  # a level held this long is the channel's own, whatever came before
 HUGE = 1e100  # larger values are codes for "no data", and their squares overflow
 
@@ -29,6 +30,7 @@ class Suspicion:
     blocks: int = 0
     peak: float = 0.0
     leap: float = 0.0  # from the sample before, if that alone was past belief
+    shifted: bool = False  # a whole block was past belief
     reported: bool = False
 
 
@@ -36,11 +38,11 @@ class Detector:
     """Give it a channel's samples in order. Windows count samples, so it serves any rate."""
 
     __slots__ = (  # noqa: RUF023
-        "_regime", "_home", "_suspicion", "_peaks", "_repeats", "_drift", "_habits", "_past", "_found",
-        "_low", "_high", "_jump", "_stuck_at", "_resolution",
-        "_block", "_means", "_minute", "_count", "_last", "_run", "_run_s", "_repeated", "_frozen",
-        "_block_s", "_period_s", "_point_s", "_point_sum", "_point_count", "_adopting", "_moving",
-        "_quiet_until", "_unrest", "_troubled",
+        "_regime", "_home", "_suspicion", "_peaks", "_repeats", "_drift", "_habits", "_telling", "_found",
+        "_low", "_high", "_jump", "_stuck_at", "_resolution", "_liveliness",
+        "_before", "_block", "_means", "_minute", "_count", "_last", "_run", "_run_s", "_repeated", "_frozen",
+        "_block_s", "_period_s", "_point_s", "_point_sum", "_point_count", "_adopting",
+        "_unrest", "_troubled",
     )  # fmt: skip
 
     def __init__(self) -> None:
@@ -48,18 +50,18 @@ class Detector:
         self._home: Regime | None = None  # where the channel was before a step, and may come back to
         self._suspicion: Suspicion | None = None
         self._peaks, self._repeats, self._drift, self._habits = Largest(), Repeats(), Drift(), Habits()
-        self._past: list[tuple[float, bool, float]] = []  # the last day's lasting findings: when, stuck or not, size
+        self._telling = Telling()
         self._found: list[Finding] = []
         self._low, self._high, self._jump, self._stuck_at = -HUGE, HUGE, math.inf, math.inf
         self._block: list[float] = []
         self._means: list[float] = []
         self._minute: list[float] = []
-        self._count = self._run = self._repeated = self._point_count = self._quiet_until = self._unrest = 0
-        self._last = self._run_s = self._block_s = self._point_sum = self._resolution = 0.0
+        self._count = self._run = self._repeated = self._point_count = self._unrest = 0
+        self._last = self._before = self._run_s = self._block_s = self._point_sum = self._resolution = 0.0
         self._period_s, self._point_s, self._adopting = 1.0, -math.inf, False
         self._frozen = False  # the present run of equal samples is a fault, not to be learned from
+        self._liveliness = 1.0
         self._troubled = False  # the present point includes a step
-        self._moving = (0.0, 0)  # the last lasting change, and the sample count when it was seen
 
     @property
     def ready(self) -> bool:
@@ -73,8 +75,8 @@ class Detector:
 
     def accept(self) -> None:
         """The change just found was meant, so it is no habit, and the old level is no place to come back to."""
-        self._home, self._moving = None, (0.0, 0)
-        del self._past[-1:]
+        self._home = None
+        self._telling.forget_last()
 
     def add(self, time_s: float, value: float) -> list[Finding] | None:
         """What this sample reveals. One that is not a number is skipped."""
@@ -92,7 +94,7 @@ class Detector:
             self._repeated += 1
             if self._run >= self._stuck_at and not self._frozen:
                 self._frozen = True
-                self._tell(time_s, Finding("stuck", self._run_s, value, value, self._regime.noise.sample))
+                self._tell(Finding("stuck", self._run_s, value, value, self._regime.noise.sample), "stuck")
         block = self._block
         block.append(value)
         if len(block) == BLOCK:
@@ -119,7 +121,7 @@ class Detector:
         rank = min(3, 1 + self._count // 5000)
         if distance > 1.1 * self._peaks.get(rank, self._count) and not self._homeward(value):
             suspicion.reported = True
-            self._tell(time_s, Finding("outlier", time_s, value, regime.level, regime.noise.sample, notify=False))
+            self._tell(Finding("outlier", time_s, value, regime.level, regime.noise.sample))
 
     def _end_run(self) -> None:
         if self._run > 2 and not (self._frozen and self._home):
@@ -139,7 +141,7 @@ class Detector:
 
     def _end_block(self, time_s: float) -> None:
         block, regime, repeated = self._block, self._regime, self._repeated
-        self._block, self._repeated = [], 0
+        before, self._before, self._block, self._repeated = self._before if self._count else block[0], block[-1], [], 0
         self._count += BLOCK
         if self._count > BLOCK and time_s > self._block_s:
             self._period_s = (time_s - self._block_s) / BLOCK
@@ -151,22 +153,24 @@ class Detector:
             self._means, self._minute, self._adopting = [mean], [], False
             self._frozen |= not any(block)  # switched off
         if self._home and self._is_home(self._home):
+            self._home.resume(sum(self._means[-3:]) / 3, (self._count - self._home.left_at) // MINUTE)
             self._enter(self._home, None)
-            self._moving = (0.0, 0)
+            self._telling.came_back()
             return
         if not self._suspicion and regime.blocks >= WARM_BLOCKS and self._departs(mean, SHIFT * regime.doubt):
             self._suspicion = Suspicion(time_s - BLOCK * self._period_s)
         # An episode is no measure of the noise, unless episodes have become the rule.
         self._unrest = min(self._unrest + 1, 20) if self._suspicion else max(self._unrest - 1, 0)
         telling = not (self._frozen and not self._home) and (not self._suspicion or self._unrest > 6)
-        if telling and regime.measure(block, mean):
+        if telling and regime.measure(block, mean, before):
             self._stuck_at, self._resolution = self._repeats.limit(self._count), self._repeats.resolution
-        if self._suspicion and self._settle(self._suspicion, time_s, block):
+            self._liveliness = self._repeats.liveliness
+        if self._suspicion and self._settle(self._suspicion, block):
             return
         if not self._frozen:
             self._repeats.learn(block, repeated)
         if self._suspicion:
-            mean = median(block)
+            mean = regime.level
         else:
             regime.follow(mean)
             self._set_limits()
@@ -190,15 +194,17 @@ class Detector:
         least, doubt = 2.5 * self._resolution + 1e-9 * abs(regime.level), regime.doubt
         reach = max(OUTLIER * doubt * regime.noise.sample, least)
         self._low, self._high = regime.level - reach, regime.level + reach
-        self._jump = max(JUMP * doubt * regime.noise.jump, least)
+        self._jump = max(JUMP * doubt * regime.noise.jump / self._liveliness, least)
 
-    def _settle(self, suspicion: Suspicion, time_s: float, block: list[float]) -> bool:
+    def _settle(self, suspicion: Suspicion, block: list[float]) -> bool:
         """Return whether it has proved to be a step."""
         suspicion.blocks += 1
         regime, now = self._regime, median(block)
         # Slow noise wanders far but never leaps, so after a leap it is enough that most of it remains.
         remains = suspicion.leap and (now - regime.level) / suspicion.leap > 0.55
-        stays = self._departs(now, STAYS * regime.doubt) or (remains and abs(now - regime.level) > self._least_step())
+        suspicion.shifted |= self._departs(self._means[-1], SHIFT * regime.doubt)
+        stays = suspicion.shifted and self._departs(now, STAYS * regime.doubt)
+        stays = stays or bool(remains and abs(now - regime.level) > self._least_step())
         same_side = suspicion.blocks < CONFIRM_BLOCKS or (now > regime.level) == (self._means[-2] > regime.level)
         if suspicion.blocks > 1 and not (stays and same_side):
             self._peaks.add(suspicion.peak, self._count)
@@ -207,12 +213,16 @@ class Detector:
             return False
         size = abs(now - regime.level)
         away = [math.copysign(1, now - regime.level) * mean for mean in self._means]
+        if away[-2] - away[-1] > 4 * regime.noise.block and suspicion.blocks < 4 * CONFIRM_BLOCKS:
+            return False  # it is on its way back
+        if self._homeward(now) and suspicion.blocks < 2 * CONFIRM_BLOCKS:
+            return False  # it may prove to be home
         still_going = away[-1] - away[-2] > max(size / 6, 3 * regime.noise.block)
         kind: Kind = "drift" if still_going or max(map(sub, away[2:], away)) < 0.7 * size else "step"
         if self._run >= BLOCK and self._stuck_at < 10 * BLOCK:
             # It went and froze there: at zero that is a trip, and anywhere else a dead reading.
             self._frozen, kind = True, "stuck" if now else "step"
-        self._move(time_s, Finding(kind, suspicion.began_s, now, regime.level, regime.noise.sample))
+        self._move(Finding(kind, suspicion.began_s, now, regime.level, regime.noise.sample))
         return True
 
     def _end_minute(self, time_s: float) -> None:
@@ -223,34 +233,38 @@ class Detector:
         regime.minutes.append(sum(minute) / len(minute))
         # Noise lets a mean see between an ADC's codes. With too little of it, a slow change comes in whole codes.
         least = 1.2 * self._resolution if regime.noise.sample < 0.35 * self._resolution else 0.0
-        if shift := self._drift.check(regime.minutes, self._last, regime.noise.sample, least):
-            began_s = time_s - shift.minutes_ago * MINUTE * self._period_s
+        minute_s, count = MINUTE * self._period_s, min(len(regime.minutes), KEPT_MINUTES)
+        yesterday = partial(self._habits.day.yesterday, time_s, minute_s, count)
+        if shift := self._drift.check(regime.minutes, self._last, regime.noise.sample, least, yesterday):
+            began_s = time_s - shift.minutes_ago * minute_s
             finding = Finding("drift", began_s, shift.value, shift.expected, regime.noise.sample)
             if shift.abrupt:
-                self._move(time_s, finding._replace(kind="step", value=regime.minutes[-1]))
+                self._move(finding._replace(kind="step", value=regime.minutes[-1]))
             else:
-                self._tell(time_s, finding)
+                self._tell(finding, "bend" if shift.bent else "drift")
 
-    def _move(self, time_s: float, finding: Finding) -> None:
+    def _move(self, finding: Finding) -> None:
         """Start learning the new level, and keep the old one in case the channel comes back."""
-        if not self._homeward(finding.value):
-            self._tell(time_s, finding)
+        if self._home and self._homeward(finding.value):
+            self._telling.came_back()
+        else:
+            self._tell(finding)
         home, left = self._home, self._regime
+        left.left_at = self._count
         if home is None or left.blocks > min(home.blocks, GROWN_BLOCKS):
             home = left
-        self._enter(Regime(home.noise), home)
+        back = abs(finding.value - home.level) < abs(left.level - home.level) / 10
+        self._enter(Regime(home.noise), None if back else home)
 
     def _enter(self, regime: Regime, home: Regime | None) -> None:
-        if home is None and self._regime.blocks > 120:  # so long away that its last minutes are no base any more
-            del regime.minutes[:]
         self._regime, self._home, self._suspicion, self._minute = regime, home, None, []
         self._troubled = True
         self._drift.restart()
         self._set_limits()
 
     def _is_home(self, home: Regime) -> bool:
-        reach = min(max(3 * home.noise.block, 1.5 * home.noise.sample), abs(self._regime.level - home.level) / 3)
-        return self._regime.blocks > 0 and all(abs(mean - home.level) <= reach for mean in self._means[-2:])
+        reach = min(max(6 * home.noise.block, 3 * home.noise.sample), abs(self._regime.level - home.level) / 3)
+        return self._regime.blocks > 0 and all(abs(mean - home.level) <= reach for mean in self._means[-3:])
 
     def _homeward(self, value: float) -> bool:
         """Coming back from a trip is no new trouble."""
@@ -260,21 +274,7 @@ class Detector:
         tripped = abs(here) < 0.1 * abs(home)
         return abs(value - home) < (1 if tripped else 0.8) * abs(here - home)
 
-    def _tell(self, time_s: float, finding: Finding) -> None:
-        stuck, size = finding.kind == "stuck", finding.change
-        if finding.notify:
-            if not stuck:
-                last, seen = self._moving
-                self._moving = size, self._count
-                going_on = last * size > 0 and self._count - seen < (3600 if finding.kind == "drift" else 120)
-                if going_on or self._habits.day.repeats(finding.began_s, time_s, size):
-                    return
-            # What a channel does several times a day is its habit. Size matters: trips don't excuse a small step.
-            self._past = [past for past in self._past[-100:] if abs(time_s - past[0]) < 1.5 * DAY_S]
-            alike = sum(was == stuck and (stuck or abs(size) / 2 <= old <= abs(size) * 2) for _, was, old in self._past)
-            self._past.append((time_s, stuck, abs(size)))
-            finding = finding._replace(notify=alike < 2)
-        if finding.notify or finding.kind != "outlier" or self._count >= self._quiet_until:
-            self._found.append(finding)
-            self._quiet_until = self._count + QUIET
+    def _tell(self, finding: Finding, check: str = "move") -> None:
         self._habits.rest()
+        if news := self._telling.judge(finding, check, self._count):
+            self._found.append(news)

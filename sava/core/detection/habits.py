@@ -8,6 +8,8 @@ import math
 from array import array
 from bisect import bisect_left
 
+import numpy as np
+
 from sava.core.detection.learning import DAY_S, Finding
 
 POINT_S = 240  # faster samples are averaged into points this far apart
@@ -79,12 +81,16 @@ class DailyRound:
         self._days[slot] = min(self._days[slot] + 1, 4)
         self._usual[slot] += misfit / self._days[slot]
 
-    def repeats(self, began_s: float, time_s: float, change: float) -> bool:
-        """Whether the channel made much the same move at about this time yesterday."""
-        first, last = int((began_s - DAY_S) // SLOT_S) - 3, int((time_s - DAY_S) // SLOT_S) + 1
-        slots = range(max(first, last - SLOTS // 2), last + 1)
-        seen = [value for slot in slots if not math.isnan(value := self._two_days[slot % (2 * SLOTS)])]
-        return len(seen) > 1 and 0.4 < (seen[-1] - seen[0]) / change < 4
+    def yesterday(self, time_s: float, step_s: float, count: int) -> "array[float] | None":
+        """The channel at `count` even steps that end a day before this time, if that much is known."""
+        end = (time_s - DAY_S) / SLOT_S - 0.5
+        wanted = end - np.arange(count)[::-1] * step_s / SLOT_S
+        if end - wanted[0] > SLOTS / 2:
+            return None
+        slots = np.arange(math.floor(wanted[0]), math.ceil(end) + 2)
+        means = np.frombuffer(self._two_days)[slots % (2 * SLOTS)]
+        known = ~np.isnan(means)
+        return array("d", np.interp(wanted, slots[known], means[known])) if known.sum() > 1 else None
 
 
 class Habits:
@@ -135,4 +141,4 @@ class Habits:
         if distance / 3 <= span * NOVEL + ROUGHNESS * usually_rough or point < self._rest_until:
             return None
         self.rest()
-        return Finding("unusual", time_s, value, expected, noise or usually_rough, notify=False)
+        return Finding("unusual", time_s, value, expected, noise or usually_rough)

@@ -13,7 +13,7 @@ class Finding(NamedTuple):
     value: float
     expected: float
     noise: float
-    notify: bool = True
+    notify: bool = False
 
     @property
     def change(self) -> float:

@@ -38,6 +38,11 @@ class Repeats:
         return max(by_chance, SHORTEST + 4 * self._longest.get(3, sample))
 
     @property
+    def liveliness(self) -> float:
+        """A channel that changes in one sample of ten makes its changes larger than their mean square says."""
+        return math.sqrt(max(1 - self._share.get(), 1e-3))
+
+    @property
     def resolution(self) -> float:
         """One step of the ADC, if it is coarse enough to matter."""
         return self._smallest_change if self._smallest_change < math.inf and self._share.get() > 0.3 else 0.0

@@ -26,6 +26,7 @@ PARTS = {
     "sava.core.detection.learning": ("Average", "Largest"),
     "sava.core.detection.regime": ("Regime", "Noise"),
     "sava.core.detection.stuck": ("Repeats",),
+    "sava.core.detection.telling": ("Telling", "Past"),
     "river.stats.ewmean": ("EWMean",),
     "river.stats.skew": ("Skew",),
     "river._river_rust.stats": ("RsEWMean", "RsSkew"),
