@@ -44,7 +44,11 @@ def quality(seeds):
     for title, shapes, healthy in (("usual shapes", SHAPES, ONLY_HEALTHY), ("shapes not tuned to", UNSEEN, {})):
         numbers = range(FIRST_SEED, FIRST_SEED + seeds)
         missed = Counter(
-            (fault, name) for name, shape in shapes.items() for fault in FAULTS for n in numbers if not is_found(shape, fault, n)
+            (fault, name)
+            for name, shape in shapes.items()
+            for fault in FAULTS
+            for n in numbers
+            if not is_found(shape, fault, n)
         )
         for fault in FAULTS:
             worst = {name: count for (kind, name), count in missed.items() if kind == fault}

@@ -15,7 +15,7 @@ from sava.core.detection.stuck import Repeats
 from sava.core.detection.telling import Telling
 
 # In standard deviations of what each one tests.
-OUTLIER, JUMP, SHIFT, STAYS = 6.5, 6.0, 6.0, 3.5
+OUTLIER, JUMP, SHIFT, STAYS = 6.0, 6.0, 6.0, 3.5
 LEAST_STEP = 2.5  # in the noise of one sample
 CONFIRM_BLOCKS = 3
 GROWN_BLOCKS = 2000  # a level held this long is the channel's own, whatever came before
@@ -110,7 +110,7 @@ class Detector:
 
     def _suspect(self, time_s: float, value: float) -> None:
         if not self._suspicion:
-            leap = self._drift.departure(value, self._last)
+            leap = math.sqrt(abs(value - self._last) * self._drift.departure(value, self._last))
             self._suspicion = Suspicion(time_s, leap=value - self._last if leap > self._jump else 0.0)
         suspicion, regime = self._suspicion, self._regime
         distance = abs(value - regime.level)

@@ -59,14 +59,14 @@ class Shift(NamedTuple):
 
 
 class Drift:
-    __slots__ = ("_calm_in", "_lowest", "_skew", "_typical", "_usual", "_wander", "skewed")
+    __slots__ = ("_calm_in", "_positive", "_skew", "_typical", "_usual", "_wander", "skewed")
 
     def __init__(self) -> None:
         self._usual = [Average(memory=2000) for _ in WINDOWS]  # squared differences, scaled to one minute
         self._wander = Average(memory=2000)  # the same from the curvature of the last half hour, which is known sooner
         self._typical = Average(memory=120)  # of the logarithm
         self._calm_in = [0] * len(WINDOWS)
-        self._skew, self._lowest, self.skewed = river_stats().Skew(), math.inf, False
+        self._skew, self._positive, self.skewed = river_stats().Skew(), 0, False
 
     def departure(self, value: float, expected: float) -> float:
         """The distance between the two. The noise of a log-normal channel, such as a pressure, grows with it."""
@@ -76,7 +76,7 @@ class Drift:
         return distance * min(expected, math.exp(self._typical.get()))
 
     def restart(self) -> None:
-        self._calm_in[0], self._lowest = 0, math.inf
+        self._calm_in[0] = 0
 
     def check(
         self, minutes: Minutes, sample: float, noise: float, least: float, yesterday: Callable[[], Minutes | None]
@@ -86,10 +86,10 @@ class Drift:
         end, found = len(minutes), None
         if noise:
             self._skew.update(max(-6.0, min(6.0, (sample - sum(minutes[-30:]) / min(end, 30)) / noise)))
-            self._lowest = min(self._lowest, sample)
+            self._positive = self._positive + 1 if sample > 0 else 0
             if sample > 0:
                 self._typical.update(math.log(sample))
-            self.skewed = self._lowest > 0 and self._usual[0].count > 30 and self._skew.get() > 0.4
+            self.skewed = self._positive > 30 and self._skew.get() > 0.4
         for number, window in enumerate(WINDOWS):
             calm_in = self._calm_in[number]
             self._calm_in[number] = max(calm_in - 1, 0)

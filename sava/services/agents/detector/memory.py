@@ -12,9 +12,9 @@ from typing import Any
 from sava.core import detection
 from sava.core.detection.detector import Detector
 from sava.core.ports import Shelf
-from sava.core.values import digest
+from sava.core.values import Value, digest
 
-PREFIX = "detector.learned"
+PREFIX, COVERAGE = "detector.learned", "detector.coverage"
 PER_ITEM = 40  # channels; an item must stay under NATS's megabyte
 STALE_S = 600
 # Loading can build these and nothing else.
@@ -32,6 +32,14 @@ PARTS = {
     "river._river_rust.stats": ("RsEWMean", "RsSkew"),
 }
 logger = logging.getLogger(__name__)
+
+
+class Coverage(Value):
+    """Counts of channels."""
+
+    watched: int = 0
+    with_value: int = 0
+    learned: int = 0
 
 
 class _Loader(pickle.Unpickler):

@@ -77,8 +77,17 @@ class Watch(ExitStack):
                 await asyncio.sleep(0.001)
             for alert in fleet.conclude(now_s):
                 self.alerts.put_nowait(alert)
-            CHANNELS.set(len(self._latest))
             BUSY.set(time.time() - now_s)
+
+    async def show_coverage(self, shelf: Shelf) -> None:
+        shown, detectors = None, self._fleet.detectors
+        while True:
+            await asyncio.sleep(2)
+            CHANNELS.set(len(self._latest))
+            learned = sum(detector.ready for detector in detectors.values())
+            now = memory.Coverage(watched=len(detectors), with_value=len(self._latest), learned=learned)
+            if now != shown and await _tried(shelf.put(memory.COVERAGE, now.model_dump_json().encode())):
+                shown = now
 
     async def report(self) -> None:
         while True:
@@ -156,7 +165,7 @@ async def detect(site: Site) -> None:
     try:
         with site.log.listen(follow_runs), Watch(site, reader, fleet) as watch:
             async with asyncio.TaskGroup() as tasks:
-                for work in (watch.go_round(), watch.report(), _keep_saving(shelf, fleet)):
+                for work in (watch.go_round(), watch.report(), watch.show_coverage(shelf), _keep_saving(shelf, fleet)):
                     tasks.create_task(work)
                 if lease:
                     tasks.create_task(_keep_lease(shelf, lease))

@@ -1,0 +1,75 @@
+import asyncio
+import pickle
+import time
+
+import numpy as np
+
+from sava.core.detection.detector import Detector
+from sava.core.ports import Shelf
+from sava.infra.home import Home
+from sava.services.agents.detector import memory
+from sava.wiring.assembly import load_settings, open_site
+from tests.detectors.series import findings
+from tests.support.installation import Installation, eventually
+from tests.support.ioc import Ioc
+
+PVS = ["STEPS", "STICKS", "FOLLOWS", "HEALTHY"]
+NOISY = 'record(calc, "{}") {{ field(SCAN, ".5 second") field(CALC, "A+RNDM") field(EGU, "mm") {} }}\n'
+DATABASE = 'record(ao, "SET") { field(VAL, 0) field(PINI, YES) }\n' + "".join(
+    NOISY.format(pv, 'field(INPA, "SET")' * (pv == "FOLLOWS")) for pv in PVS
+)
+
+
+def trained(seed):
+    detector = Detector()
+    findings(np.random.default_rng(seed).random(1000), detector=detector, start=int(time.time()) - 1000)
+    return detector
+
+
+async def shelve(sava, registry):
+    home = Home(sava.home)
+    async with open_site(home, registry, load_settings(home), alone=False) as site:
+        shelf = await site.port(Shelf)
+        await memory.save(shelf, {pv: trained(seed) for seed, pv in enumerate(PVS)})
+        await shelf.put(f"{memory.PREFIX}.99", memory._edition() + pickle.dumps(Home)[:-3])
+
+
+def test_live_channels_with_what_was_learned_before(tmp_path, registry):
+    (tmp_path / "facility.toml").write_text(f"[detection]\nchannels = {PVS}")
+    with (
+        Ioc(tmp_path, DATABASE).running() as ioc,
+        Installation(tmp_path / "home", "--epics", ioc.address).running() as sava,
+    ):
+
+        def status():
+            return sava.tool("Anomalies")["data"]
+
+        def lasting():
+            found = {event["pv"]: event for event in status()["anomalies"] if event["kind"] != "outlier"}
+            return len(found) >= 3 and found
+
+        assert "watch nothing" in sava.ask("any anomalies?")["text"]
+        asyncio.run(shelve(sava, registry))
+        sava.run("policy", "allow", "SET", "--min", 0, "--max", 100)
+        sava.run("facility", "load", tmp_path / "facility.toml")
+        eventually(lambda: status()["with_value"] == 4)
+        ioc.shell("dbpf STICKS.SCAN Passive")
+        assert sava.confirm(sava.ask("set SET to 50"))["outcome"] == "applied"
+        time.sleep(6)  # past the run's settling
+        ioc.shell("dbpf STEPS.A 20")
+        found = eventually(lasting, 120)
+        assert {pv: (event["kind"], event["notify"], bool(event["run"])) for pv, event in found.items()} == {
+            "STEPS": ("step", True, False),
+            "STICKS": ("stuck", True, False),
+            "FOLLOWS": ("step", False, True),
+        }
+        step = found["STEPS"]
+        assert (round(step["value"] - step["expected"]), step["units"], round(step["noise"], 1)) == (20, "mm", 0.3)
+        assert "скачок с 0." in sava.ask("были аномалии за последний час?")["text"]
+
+        # It comes back knowing the new level, and sees the next jump at once.
+        sava.down()
+        before = sava.up().tool("Anomalies")["data"]["count"]
+        ioc.shell("dbpf HEALTHY.A 20")
+        eventually(lambda: status()["count"] > before)
+        assert status()["anomalies"][before]["pv"] == "HEALTHY"
