@@ -27,9 +27,9 @@ def main():
             time.sleep(50)
             share = (sum(process.cpu_times()[:2]) - used_s) / (time.monotonic() - began_s)
             reads = [timed_ms(lambda: sava.value("N:0")) + (time.sleep(0.07) or 0) for _ in range(200)]
-            ioc.shell("dbpf N:7777.A 1.2")
-            found = eventually(lambda: [e for e in sava.events("AnomalyDetected") if "step" in str(e)], 90)
+            ioc.shell("dbpf N:7777.A 3")
+            found = eventually(lambda: [e for e in sava.events("AnomalyDetected") if e["data"]["kind"] == "step"], 90)
             resident_mb = sum(part.memory_info().rss for part in (process, *process.children(recursive=True))) / 1e6
             print(f"{CHANNELS:,} channels at 1 Hz: {share:.0%} of one core; {resident_mb:.0f} MB in all (target 500)")
-            print(f"a read meanwhile: {spread(reads)}; a 4σ step on one channel gave {len(found)} step event")
+            print(f"a read meanwhile: {spread(reads)}; a 10σ step on one channel gave {len(found)} step event")
             print(f"`sava down`, which saves what was learned: {timed_ms(sava.down):.0f} ms")

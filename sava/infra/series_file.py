@@ -4,7 +4,7 @@ import csv
 import math
 import re
 import unicodedata
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from datetime import UTC, datetime
 from functools import lru_cache
 from itertools import islice, pairwise
@@ -13,11 +13,14 @@ from pathlib import Path
 from dateutil import parser
 
 EPOCH, HEAD_LINES = datetime(1970, 1, 1, tzinfo=UTC), 2000
+SERIAL_1970 = 25_569
 NAIVE_EPOCH = EPOCH.replace(tzinfo=None)
 TIME_NAMES = ("timestamp", "time stamp", "datetime", "date time", "time", "date", "secs", "время", "дата")
 VALUE_NAMES = ("value", "val", "значение")
 CLOCK = re.compile(r"(.*?)[\sT,]*(?<!\d)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(.*)", re.I)
 DATED = re.compile(r"\d[-./]\d+[-./]\d|\d:\d\d|^\d+([.,]\d+)?(e\+?\d+)?$|[a-z]{3}.*\d{4}$|^\d+-[a-z]{3}-\d+$", re.I)
+NUMBERED = re.compile(r"\d|^nan$", re.I)
+DECIMAL_POINT = re.compile(r"\.(\d{1,2}|\d{4,})(\D|$)|,\d{3}\.|^[-+]?(0|\d{4,})\.")
 DECIMAL_COMMA = re.compile(r",(\d{1,2}|\d{4,})(\D|$)|\.\d{3},|^[-+]?(0|\d{4,}),|\s\d{3},")
 
 
@@ -36,30 +39,18 @@ class SeriesFile:
         content = [line for line in lines if line.strip(' \t\n,;|"') and not line.startswith("#")]
         tail = content[-20:]
         self._delimiter = next((d for d in "\t;|," if sum(d in line for line in tail) > len(tail) / 2), ",")
-        rows = [[cell.strip() for cell in row] for row in self._split(iter(lines))]
-        self._first = next((n for n, row in enumerate(rows) if _is_data(row)), len(rows))
-        headers = [row for row in rows[: self._first] if sum(map(bool, row)) > 1]
-        data = [row for row in rows[self._first :] if _is_data(row)]
-        if not data and (len(content) > 1 or (content and not headers)):
+        self._first, header, data = _head(self._split(iter(lines)))
+        if not data and (len(content) > 1 or (content and not header)):
             raise Unreadable("no row has both a timestamp and a value; expected the columns `timestamp,value`")
-        names = [
-            [re.sub(r"^#\s*|\s*[(\[].*", "", cell.casefold()).replace("_", " ") for cell in row] for row in headers
-        ]
-        header = next(
-            (row for row in reversed(names) if {*row} & {*TIME_NAMES, *VALUE_NAMES}), names[-1] if names else []
-        )
         self._time: slice
         self._time, self._value = _columns(header, data, column) if data else (slice(0, 1), 1)
         self._width = len(header) if self._delimiter == "," else 0
         values = [row[self._value] for row in data if len(row) > self._value]
-        pointed = any(
-            re.search(r"\.\d*(e.*)?$", value) and not re.fullmatch(r"-?\d{1,3}(\.\d{3})+", value) for value in values
-        )
         self._comma = any(map(DECIMAL_COMMA.search, values)) or (
-            self._delimiter == ";" and not pointed and any("," in v for v in values)
+            self._delimiter == ";" and not any(map(DECIMAL_POINT.search, values))
         )
         days = [self._number("".join(row[self._time])) for row in data[:2]]
-        self._serial = len(days) == 2 and 25_569 < days[0] < 73_000 and abs(days[1] - days[0]) < 0.05
+        self._serial = len(days) == 2 and SERIAL_1970 < days[0] < 73_000 and abs(days[1] - days[0]) < 0.05
         self._day_first: bool | None = None
         self._parse_date = lru_cache(maxsize=1024)(self._date_s)
 
@@ -70,7 +61,7 @@ class SeriesFile:
         """Each sample's timestamp as it is spelt and as Unix time, and its value."""
         time, column, width, count = self._time, self._value, self._width or math.inf, 0
         seconds: Callable[[str], float] = _iso_s
-        number: Callable[[str], float] = self._number if self._comma else float
+        number: Callable[[str], float] = (lambda cell: float(cell.replace(",", "."))) if self._comma else float
         with self._path.open(encoding=self._encoding, newline="") as stream:
             rows = self._split(stream)
             for row in islice(rows, self._first, None):
@@ -140,13 +131,25 @@ class SeriesFile:
 
 
 def _is_data(row: list[str]) -> bool:
-    cells = [cell for cell in row if cell]
-    return (
-        len(cells) > 1
-        and not cells[0].startswith("#")
-        and any(DATED.search(cell) for cell in cells)
-        and sum(bool(re.search(r"\d|^nan$", cell, re.I)) for cell in cells) > 1
-    )
+    numbers = [cell for cell in row if NUMBERED.search(cell)]
+    return len(numbers) > 1 and not row[0].startswith("#") and any(map(DATED.search, numbers))
+
+
+def _name(cell: str) -> str:
+    return re.sub(r"^#\s*|\s*[(\[].*", "", cell.casefold()).replace("_", " ")
+
+
+def _head(rows: Iterable[list[str]]) -> tuple[int, list[str], list[list[str]]]:
+    """How many rows come before the data, the header among them, and the first rows of data."""
+    stripped, above, data = ([cell.strip() for cell in row] for row in rows), [], []
+    for row in stripped:
+        if _is_data(row):
+            data = [row, *filter(_is_data, islice(stripped, 50))]
+            break
+        above.append([_name(cell) for cell in row])
+    headers = [row for row in above if sum(map(bool, row)) > 1]
+    named = [row for row in headers if {*row} & {*TIME_NAMES, *VALUE_NAMES}]
+    return len(above), (named or headers or [[]])[-1], data
 
 
 def _columns(header: list[str], data: list[list[str]], wanted: str | None) -> tuple[slice, int]:
@@ -158,7 +161,7 @@ def _columns(header: list[str], data: list[list[str]], wanted: str | None) -> tu
     time = slice(at, at + 1)
     if len(dated) > 1 and dated[1] == dated[0] + 1 and ":" not in first[dated[0]] and at in dated[:2]:
         time = slice(dated[0], dated[0] + 2)
-    for name in [wanted.casefold().replace("_", " ")] if wanted else VALUE_NAMES:
+    for name in [_name(wanted)] if wanted else VALUE_NAMES:
         if name in header:
             return time, header.index(name)
     filled = [n for n in range(max(map(len, data))) if any(n < len(row) and row[n] for row in data)]
@@ -191,7 +194,7 @@ def _epoch_s(stamp: str) -> float:
 
 def _serial_s(stamp: str) -> float:
     """A spreadsheet's days since 1900."""
-    return round((float(stamp.replace(",", ".")) - 25_569) * 86_400, 3)
+    return round((float(stamp.replace(",", ".")) - SERIAL_1970) * 86_400, 3)
 
 
 def _midnight_s(text: str, day_first: bool) -> float:

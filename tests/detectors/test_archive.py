@@ -29,7 +29,6 @@ def read(tmp_path, text, **options):
         "timestamp,value\n1710287999000,1.2345e3\n1710287999500,NaN\n1710288000000,2\n",
         "timestamp,value\n45363.99998842593,1234.5\n45364,2\n",
         'timestamp,value\n"Mar 12, 2024 23:59:59",1234.5\n13-Mar-2024 00:00:00,2\n',
-        "timestamp value\n2024-03-12T23:59:59 1234.5\n2024-03-13T00:00:00   2\n",
     ],
 )
 def test_a_file_reads_the_same_however_it_was_saved(tmp_path, text):

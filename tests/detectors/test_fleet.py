@@ -10,7 +10,7 @@ from sava.digital_twin import facility as twin
 from sava.digital_twin.channels import SIGNALS, linac
 from sava.digital_twin.signals import Instruments
 
-CATALOGUE = Catalogue({channel["name"]: Channel(**channel) for channel in twin.catalogue()})
+CATALOGUE = Catalogue.of(Channel(**channel) for channel in twin.catalogue())
 
 
 class Machine:

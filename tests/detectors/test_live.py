@@ -15,8 +15,8 @@ from tests.support.ioc import Ioc
 
 PVS = ["STEPS", "STICKS", "FOLLOWS", "HEALTHY"]
 NOISY = 'record(calc, "{}") {{ field(SCAN, ".5 second") field(CALC, "A+RNDM") field(EGU, "mm") {} }}\n'
-DATABASE = 'record(ao, "SET") { field(VAL, 0) field(PINI, YES) }\n' + "".join(
-    NOISY.format(pv, 'field(INPA, "SET")' * (pv == "FOLLOWS")) for pv in PVS
+DATABASE = 'record(ao, "PS:I") { field(VAL, 0) field(PINI, YES) }\n' + "".join(
+    NOISY.format(pv, 'field(INPA, "PS:I")' * (pv == "FOLLOWS")) for pv in PVS
 )
 
 
@@ -50,11 +50,11 @@ def test_live_channels_with_what_was_learned_before(tmp_path, registry):
 
         assert "watch nothing" in sava.ask("any anomalies?")["text"]
         asyncio.run(shelve(sava, registry))
-        sava.run("policy", "allow", "SET", "--min", 0, "--max", 100)
+        sava.run("policy", "allow", "PS:I", "--min", 0, "--max", 100)
         sava.run("facility", "load", tmp_path / "facility.toml")
         eventually(lambda: status()["with_value"] == 4)
         ioc.shell("dbpf STICKS.SCAN Passive")
-        assert sava.confirm(sava.ask("set SET to 50"))["outcome"] == "applied"
+        assert sava.confirm(sava.ask("set PS:I to 50"))["outcome"] == "applied"
         time.sleep(6)  # past the run's settling
         ioc.shell("dbpf STEPS.A 20")
         found = eventually(lasting, 120)

@@ -1,7 +1,7 @@
-"""One channel's detector: outliers and steps here, the other checks beside it, and who is told of what."""
+"""One channel's detector: outliers and steps here, and the other checks beside it."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from operator import sub
 from statistics import median
@@ -34,34 +34,50 @@ class Suspicion:
     reported: bool = False
 
 
+@dataclass(slots=True, eq=False)
 class Detector:
-    """Give it a channel's samples in order. Windows count samples, so it serves any rate."""
+    """Give it a channel's samples in order. Windows count samples, so it serves any rate.
 
-    __slots__ = (  # noqa: RUF023
-        "_regime", "_home", "_suspicion", "_peaks", "_repeats", "_drift", "_habits", "_telling", "_found",
-        "_low", "_high", "_jump", "_stuck_at", "_resolution", "_liveliness",
-        "_before", "_block", "_means", "_minute", "_count", "_last", "_run", "_run_s", "_repeated", "_frozen",
-        "_block_s", "_period_s", "_point_s", "_point_sum", "_point_count", "_adopting",
-        "_unrest", "_troubled",
-    )  # fmt: skip
+    A sample costs a few comparisons. All else is done once in a block, a minute of blocks, or a point.
+    """
 
-    def __init__(self) -> None:
-        self._regime = Regime(Noise())
-        self._home: Regime | None = None  # where the channel was before a step, and may come back to
-        self._suspicion: Suspicion | None = None
-        self._peaks, self._repeats, self._drift, self._habits = Largest(), Repeats(), Drift(), Habits()
-        self._telling = Telling()
-        self._found: list[Finding] = []
-        self._low, self._high, self._jump, self._stuck_at = -HUGE, HUGE, math.inf, math.inf
-        self._block: list[float] = []
-        self._means: list[float] = []
-        self._minute: list[float] = []
-        self._count = self._run = self._repeated = self._point_count = self._unrest = 0
-        self._last = self._before = self._run_s = self._block_s = self._point_sum = self._resolution = 0.0
-        self._period_s, self._point_s, self._adopting = 1.0, -math.inf, False
-        self._frozen = False  # the present run of equal samples is a fault, not to be learned from
-        self._liveliness = 1.0
-        self._troubled = False  # the present point includes a step
+    returned_s: float = -math.inf  # when it last came back from a step
+    _regime: Regime = field(default_factory=lambda: Regime(Noise()))
+    _home: Regime | None = None  # where the channel was before a step, and may come back to
+    _suspicion: Suspicion | None = None
+    _unrest: int = 0  # rises with each suspect block, and falls with each calm one
+    _adopting: bool = False
+    _peaks: Largest = field(default_factory=Largest)
+    _repeats: Repeats = field(default_factory=Repeats)
+    _drift: Drift = field(default_factory=Drift)
+    _habits: Habits = field(default_factory=Habits)
+    _telling: Telling = field(default_factory=Telling)
+    _found: list[Finding] = field(default_factory=list)
+    # The limits for a sample.
+    _low: float = -HUGE
+    _high: float = HUGE
+    _jump: float = math.inf
+    _stuck_at: float = math.inf
+    _resolution: float = 0.0
+    _liveliness: float = 1.0
+    # The present run of equal samples.
+    _last: float = 0.0
+    _run: int = 0
+    _run_s: float = 0.0
+    _frozen: bool = False  # it is a fault, not to be learned from
+    # The block, the minute and the point that are being filled.
+    _count: int = 0  # of samples in all finished blocks
+    _block: list[float] = field(default_factory=list)
+    _before: float = 0.0  # the sample before the block
+    _repeated: int = 0
+    _block_s: float = 0.0
+    _period_s: float = 1.0
+    _means: list[float] = field(default_factory=list)  # of the last few blocks
+    _minute: list[float] = field(default_factory=list)
+    _point_s: float = -math.inf
+    _point_sum: float = 0.0
+    _point_count: int = 0
+    _troubled: bool = False  # the point includes a step
 
     @property
     def ready(self) -> bool:
@@ -137,7 +153,7 @@ class Detector:
         elif finding := self._habits.add(time_s, mean, noise):
             self._found.append(finding)
         self._point_s, self._point_sum, self._point_count = time_s, 0.0, 0
-        self._troubled = self._home is not None and self._regime.blocks < GROWN_BLOCKS
+        self._troubled = self._home is not None
 
     def _end_block(self, time_s: float) -> None:
         block, regime, repeated = self._block, self._regime, self._repeated
@@ -152,17 +168,14 @@ class Detector:
             regime.move_to(mean)
             self._means, self._minute, self._adopting = [mean], [], False
             self._frozen |= not any(block)  # switched off
-        if self._home and self._is_home(self._home):
-            self._home.resume(sum(self._means[-3:]) / 3, (self._count - self._home.left_at) // MINUTE)
-            self._enter(self._home, None)
-            self._telling.came_back()
+        if self._home and self._came_home(self._home, time_s):
             return
         if not self._suspicion and regime.blocks >= WARM_BLOCKS and self._departs(mean, SHIFT * regime.doubt):
             self._suspicion = Suspicion(time_s - BLOCK * self._period_s)
         # An episode is no measure of the noise, unless episodes have become the rule.
         self._unrest = min(self._unrest + 1, 20) if self._suspicion else max(self._unrest - 1, 0)
-        telling = not (self._frozen and not self._home) and (not self._suspicion or self._unrest > 6)
-        if telling and regime.measure(block, mean, before):
+        typical = not (self._frozen and not self._home) and (not self._suspicion or self._unrest > 6)
+        if typical and regime.measure(block, mean, before):
             self._stuck_at, self._resolution = self._repeats.limit(self._count), self._repeats.resolution
             self._liveliness = self._repeats.liveliness
         if self._suspicion and self._settle(self._suspicion, block):
@@ -251,7 +264,7 @@ class Detector:
             self._tell(finding)
         home, left = self._home, self._regime
         left.left_at = self._count
-        if home is None or left.blocks > min(home.blocks, GROWN_BLOCKS):
+        if home is None or left.blocks > home.blocks:
             home = left
         back = abs(finding.value - home.level) < abs(left.level - home.level) / 10
         self._enter(Regime(home.noise), None if back else home)
@@ -262,9 +275,17 @@ class Detector:
         self._drift.restart()
         self._set_limits()
 
-    def _is_home(self, home: Regime) -> bool:
+    def _came_home(self, home: Regime, time_s: float) -> bool:
+        if self._regime.blocks > GROWN_BLOCKS:
+            self._home = None
         reach = min(max(6 * home.noise.block, 3 * home.noise.sample), abs(self._regime.level - home.level) / 3)
-        return self._regime.blocks > 0 and all(abs(mean - home.level) <= reach for mean in self._means[-3:])
+        if not (self._regime.blocks and all(abs(mean - home.level) <= reach for mean in self._means[-3:])):
+            return False
+        home.resume(sum(self._means[-3:]) / 3, (self._count - home.left_at) // MINUTE)
+        self._enter(home, None)
+        self._telling.came_back()
+        self.returned_s = time_s
+        return True
 
     def _homeward(self, value: float) -> bool:
         """Coming back from a trip is no new trouble."""

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sava.core.anomalies import Detection
-from sava.core.catalogue import Catalogue
+from sava.core.catalogue import Catalogue, matching
 from sava.core.config import Facility
 from sava.core.detection.detector import Detector
 from sava.core.detection.learning import Finding
@@ -19,6 +19,7 @@ TOGETHER_S = 20  # anomalies that begin so close are taken for one trouble
 MOST_TOLD = 3  # of one trouble
 MOST_OUTLIERS = 50  # in one second; the channels that stay away are all reported as steps
 CORROBORATION = 3  # channels
+SMALL = 4  # standard deviations
 
 
 class Alert(NamedTuple):
@@ -40,7 +41,7 @@ class OwnRun:
 def watched(facility: Facility, catalogue: Catalogue) -> list[str]:
     chosen = facility[Detection]
     patterns = [entry for entry in chosen.channels if "*" in entry or "?" in entry]
-    names = [*chosen.channels, *(pv for pv in catalogue.channels if any(matches(pv, glob) for glob in patterns))]
+    names = [*chosen.channels, *(pv for glob in patterns for pv in matching(catalogue.channels, glob))]
     wanted = (pv for pv in dict.fromkeys(names) if "*" not in pv and "?" not in pv)
     return [pv for pv in wanted if not any(matches(pv, glob) for glob in chosen.ignore)]
 
@@ -105,6 +106,10 @@ class Fleet:
                     self.detectors[alert.pv].accept()
                 return _told(alert, False)._replace(run=run.id)
         if not alert.finding.notify or sum(abs(began_s - told_s) <= TOGETHER_S for told_s in self._told_s) >= MOST_TOLD:
+            return _told(alert, False)
+        # When a fault is mended, channels that it had moved too little to notice step back with the rest.
+        returned = (abs(detector.returned_s - began_s) < 3 * TOGETHER_S for detector in self.detectors.values())
+        if kind != "stuck" and _size(alert) < SMALL and sum(returned) >= CORROBORATION:
             return _told(alert, False)
         self._told_s.append(began_s)
         return alert

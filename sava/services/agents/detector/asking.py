@@ -46,7 +46,8 @@ async def anomalies(args: Anomalies, call: Call) -> Reply:
     site, t = call.site, call.t
     facility, policy, end = await site.state(FACILITY), await site.state(POLICY), args.end or site.now()
     start, count, latest = args.start or end - timedelta(hours=12), 0, deque[AnomalyDetected](maxlen=MOST_SHOWN)
-    async for batch in site.log.read(0, site.log.position, [AnomalyDetected.subjects()], since=start):
+    until = site.log.position
+    async for batch in site.log.read(await site.log.last_before(start, until), until, [AnomalyDetected.subjects()]):
         for event in (decode(stored).event for stored in batch):
             if isinstance(event, AnomalyDetected) and start <= event.fired_at <= end and policy.readable(event.pv):
                 count += 1
