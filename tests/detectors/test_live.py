@@ -20,18 +20,18 @@ DATABASE = 'record(ao, "PS:I") { field(VAL, 0) field(PINI, YES) }\n' + "".join(
 )
 
 
-def trained(seed):
+def trained(seconds):
     detector = Detector()
-    findings(np.random.default_rng(seed).random(1000), detector=detector, start=int(time.time()) - 1000)
+    findings(np.random.default_rng(0).random(seconds), detector=detector, start=int(time.time()) - seconds)
     return detector
 
 
-async def shelve(sava, registry):
+async def shelve(sava, registry, detectors):
     home = Home(sava.home)
     async with open_site(home, registry, load_settings(home), alone=False) as site:
         shelf = await site.port(Shelf)
-        await memory.save(shelf, {pv: trained(seed) for seed, pv in enumerate(PVS)})
-        await shelf.put(f"{memory.PREFIX}.99", memory._edition() + pickle.dumps(Home)[:-3])
+        await memory.save(shelf, detectors)
+        await shelf.put(f"{memory.PREFIX}.damaged", memory._edition() + pickle.dumps(trained(100))[:-30])
 
 
 def test_live_channels_with_what_was_learned_before(tmp_path, registry):
@@ -49,12 +49,12 @@ def test_live_channels_with_what_was_learned_before(tmp_path, registry):
             return len(found) >= 3 and found
 
         assert "watch nothing" in sava.ask("any anomalies?")["text"]
-        asyncio.run(shelve(sava, registry))
+        asyncio.run(shelve(sava, registry, {pv: trained(1000) for pv in PVS}))
         sava.run("policy", "allow", "PS:I", "--min", 0, "--max", 100)
         sava.run("facility", "load", tmp_path / "facility.toml")
         eventually(lambda: status()["with_value"] == 4)
         ioc.shell("dbpf STICKS.SCAN Passive")
-        assert sava.confirm(sava.ask("set PS:I to 50"))["outcome"] == "applied"
+        assert sava.confirm(sava.ask("set PS:I to 50"))["data"]["outcome"] == "applied"
         time.sleep(6)  # past the run's settling
         ioc.shell("dbpf STEPS.A 20")
         found = eventually(lasting, 120)
