@@ -60,6 +60,7 @@ def found(text, **options):
         ("пикапы канала транспортировки по y", "PT1Y PT2Y PT3Y PT4Y", ""),
         ("PK3 x and PK4 y", "PK3X PK4Y", ""),
         ("PK3 and PK4 in both planes", "PK3X PK3Y PK4X PK4Y", ""),
+        ("orbit in the transfer line, horizontal", "PT1X PT2X PT3X PT4X", ""),
         ("x and y at PK3", "PK3X PK3Y", ""),
         ("PK3 x and CL1 HKICK", "PK3X CL1:HKICK", ""),
         ("vertcal pikcup 4", "PK4Y", ""),
@@ -108,6 +109,7 @@ def test_reading(text, channels, left):
         ("klystron 1", "KL1-enable:Set KL1-power:Set KL1-phase:Set", ""),
         ("обнули первый горизонтальный корректор", "CL1:HKICK", "обнули"),
         ("set PK3 x to 0", "PK3X", "set 0"),
+        ("CL1 or CL2 HKICK", "CL1:HKICK CL2:HKICK", "or"),
         ("open valve 2", "VV2-open:Set", "open"),
         ("gun voltage 90 kV", "GUN-voltage:Set", "90 kV"),
         ("ток накала", "GUN-heater:Set", ""),
@@ -142,7 +144,14 @@ def test_a_device_that_does_not_exist_is_asked_about(text):
 
 
 @pytest.mark.parametrize(
-    ("text", "channels"), [("and PK7?", "PK7X"), ("and in y?", "PK3Y"), ("and CL1 y", "CL1:VKICK")]
+    ("text", "channels"),
+    [
+        ("and PK7?", "PK7X"),
+        ("and in y?", "PK3Y"),
+        ("а на седьмом?", "PK7X"),
+        ("and the next one?", "PK4X"),
+        ("and CL1 y", "CL1:VKICK"),
+    ],
 )
 def test_follow_ups(text, channels):
     assert found(text, like=["BI-LA1:PK3-fastAvX:Mea"]) == (channels, "")

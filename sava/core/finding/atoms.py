@@ -29,7 +29,7 @@ class Term(NamedTuple):
     kind: Kind
     tokens: tuple[int, ...] = ()
     text: str = ""
-    implied: bool = False  # "orbit" suggests pickups, but does not insist
+    implied: bool = False  # it suggests, but does not insist, as "orbit" does pickups
 
     @property
     def plural(self) -> bool:
@@ -69,6 +69,8 @@ def atoms(words: list[Word], index: Index, free: bool) -> list[Atom]:
         elif number:
             length, part, value = number
             atom = Atom(part, word, (), value=value)
+        elif word.text == "A" and at and "a" in index.name_words and free:  # cavity A
+            atom = Atom("term", word, (), (Term("a", "word", text="A"),))
         elif size and not glued:
             length, atom = size, Atom(grammar.PARTS[tuple(lower[at : at + size])], word, ())
         elif not glued and (lower[at] in grammar.NEVER or (not free and not word.token and lower[at] in grammar.VERBS)):
@@ -136,7 +138,7 @@ def _key(text: str, lower: str, index: Index, free: bool) -> str:
 def _terms(meaning: tuple[str, ...], text: str, index: Index) -> tuple[Term, ...]:
     kinds = [index.lexicon[name].kind for name in meaning]
     return tuple(
-        Term(name, kind, text=text, implied=kind == "device" and "quantity" in kinds)
+        Term(name, kind, text=text, implied=name == "@supply" or (kind == "device" and "quantity" in kinds))
         for name, kind in zip(meaning, kinds, strict=True)
     )
 

@@ -4,14 +4,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sava.core.finding import defaults, grammar, matching
-from sava.core.finding.atoms import Term, Word, atoms
+from sava.core.finding.atoms import Atom, Term, Word, atoms
 from sava.core.finding.ellipsis import completed
-from sava.core.finding.index import Index
+from sava.core.finding.index import ADDRESS_BASE, Index
 from sava.core.finding.request import Clause, Parser, Pick
 
 MOST_WORDS, MOST_CLAUSES = 400, 60
 _NAMING = {"device", "quantity", "system"}
-_STRUCTURE = {"and", "but", "all", "both", "of", "from", "number", "the", "signals", "values", "anywhere"}
+_EITHER = ("or", "или")  # left unread, so that "set A or B" is never taken for both
+_STRUCTURE = {"and", "but", "all", "both", "of", "from", "number", "the", "signals", "values", "anywhere", "measure"}
 
 
 class Choice(NamedTuple):
@@ -33,13 +34,16 @@ class Chooser:
     def choose(self, words: list[Word], like: int = 0) -> Choice:
         """`like` holds the channels spoken of last, which fill in what the words leave out."""
         found = atoms(words[:MOST_WORDS], self.index, self.free)
-        if self.free and any(word.text.casefold() in grammar.CHANGING - {"set"} for word in words):
+        said = [word.text.casefold() for word in words]
+        if self.free and (grammar.ORDERS.intersection(said[:1]) or grammar.CHANGING.intersection(said) - {"set"}):
             self.writing = True
         clauses = completed(Parser(found, self.writing, self.free).clauses()[:MOST_CLAUSES], self._possible)
+        if like:
+            clauses = self._of_the_same_family(clauses, found, like)
         names = [name for clause in clauses for name in self.index.names(self._clause(clause, like))]
         if names:
             first, last = min(self.tokens), max(self.tokens)
-            joining = (atom for atom in found if atom.part in _STRUCTURE)
+            joining = (atom for atom in found if atom.part in _STRUCTURE and atom.word.text not in _EITHER)
             opening = ("all", "both", "but", "from", "signals", "anywhere")
             self.tokens.update(*(a.tokens for a in joining if first < a.tokens[0] < last or a.part in opening))
         left = (atom for atom in found if atom.part in ("term", "unknown") and atom.tokens[0] not in self.tokens)
@@ -48,6 +52,29 @@ class Chooser:
         return Choice(
             tuple(dict.fromkeys(names)), frozenset(self.tokens), ignored, self.missing, numbered, self.fitting
         )
+
+    def _of_the_same_family(self, clauses: list[Clause], found: list[Atom], like: int) -> list[Clause]:
+        """ "And the seventh?" and "the next one" count among the devices spoken of last."""
+        index = self.index
+        for atom in found if len(clauses) < 2 else ():
+            own = set((index.addresses(index.places(like)) % ADDRESS_BASE).tolist()) if atom.part == "unknown" else ()
+            if (
+                (step := grammar.step(atom.word.text.casefold()))
+                and len(own) == 1
+                and not any(c.picks for c in clauses)
+            ):
+                if any(other.part == "unknown" and other.tokens > atom.tokens for other in found):
+                    break  # "the next shift"
+                number = min(own) + step
+                clauses = [
+                    replace((clauses or [Clause()])[0], picks=[Pick(((number, number),), atom.tokens, ordinal=True)])
+                ]
+        if len(clauses) != 1 or not clauses[0].picks or clauses[0].kinds() & {"device", "place"}:
+            return clauses
+        shared = (name for name in (*index.devices, *index.machines) if not like & ~index.lead(name))
+        terms = [Term(name, index.lexicon[name].kind) for name in shared]
+        terms = [term for term in terms if term.kind not in clauses[0].kinds()]
+        return [replace(clauses[0], terms=clauses[0].terms + terms)]
 
     def _possible(self, terms: list[Term]) -> bool:
         bits = self.among
@@ -65,26 +92,27 @@ class Chooser:
         if follows and self._possible_in(clause, kin := among & index.kin(like)):
             among = kin
         bits, used, met = self._fitting(clause, among)
+        used.update(*(term.tokens for term in clause.terms if term.name in ("@sector", "@supply")))
         if not bits or not (among != self.among or self._names_something(clause, met)):
             return 0
         self.fitting |= bits
         if like:
             bits = self._as_before(bits, clause, like)
         patterned = any(term.name.startswith("=") for term in clause.terms)
-        everything = "signals" in clause.marks and (
-            "all" in clause.marks or (self.free and "quantity" not in clause.kinds())
-        )
+        everything = defaults.wants_both(clause) and "signals" in clause.marks and "quantity" not in clause.kinds()
         whole = (patterned or everything) and not self.writing
         if not whole or clause.kinds() & {"role"}:
-            bits = defaults.usual_signals(index, bits, clause, self.writing)
+            bits = defaults.usual_signals(index, bits, clause, self.writing, self.writing and not self.free)
         home = (
             bits if self.narrowed or patterned or among != self.among else defaults.usual_machine(index, bits, clause)
         )
         if not whole or (clause.picks and "device" in clause.kinds()):
             home = defaults.plainest(index, home, clause, self.writing, devices_only=whole)
         counting = [pick for pick in clause.picks if pick.ordinal and not pick.of_place]
+        in_each = any(term.name == "@sector" for term in clause.terms) and not any(p.of_place for p in clause.picks)
         for pick in counting:
-            home = defaults.counted(index, home, pick) or (defaults.counted(index, bits, pick) if self.free else 0)
+            count = defaults.counted_in_each_sector if in_each else defaults.counted
+            home = count(index, home, pick) or (count(index, bits, pick) if self.free else 0)
             used.update(pick.tokens)
             if not home:
                 self.missing = True
@@ -103,14 +131,15 @@ class Chooser:
 
     def _fitting(self, clause: Clause, among: int) -> tuple[int, set[int], list[Term]]:
         """The best channels, with the tokens and terms that they meet; none if they miss the point."""
-        picks = [_numbered(pick) for pick in clause.picks if not pick.ordinal or pick.of_place]
+        picks = [self._numbered(pick, clause, among) for pick in clause.picks if not pick.ordinal or pick.of_place]
         # "Sector 4" is met by its number, whatever the names call a sector.
         numbered = [pick.label for pick in picks if pick.label and pick.label.name == "@sector"]
         demands = matching.of_terms(self.index, [term for term in clause.terms if term not in numbered])
         demands += [matching.of_pick(self.index, pick) for pick in picks]
         bits = matching.best(demands, among)
         met = [demand.source for demand in demands if demand.reach & bits]
-        terms = [term for term in clause.terms if term in numbered or any(term[:2] == other[:2] for other in met)]
+        names = {source.name for source in met if isinstance(source, Term)}
+        terms = [term for term in clause.terms if term in numbered or term.name in names]
         lost = [term for term in clause.terms if term not in terms and not term.implied]
         kinds = {term.kind for term in terms if not term.implied}
         for term in lost:
@@ -118,14 +147,14 @@ class Chooser:
                 continue
             if term.kind == "quantity":  # it may still be one that the names hide
                 bits &= ~self.index.any_of((*self.index.quantities, *self.index.aspects))
-            known = term.name in self.index
-            if (term.kind == "machine" and known) or (
-                term.kind == "device" and (known or not (self.free and "word" in kinds))
-            ):
+            elif term.kind == "device" and self.free and term.name not in self.index:
+                bits &= ~self.index.any_of(self.index.devices) if "word" not in kinds else bits
+            elif term.kind == "device" or (term.kind == "machine" and term.name in self.index):
                 bits = 0
         if not bits:
             return 0, set(), []
-        if any(pick not in met and pick.label for pick in picks):
+        unknown = [term for term in lost if self.free and term.name not in self.index]  # such as the SF of SF6
+        if any(pick not in met and pick.label and pick.label not in unknown for pick in picks):
             self.missing = self.missing or bool(kinds & _NAMING)
             return 0, set(), []
         for pick in picks:  # "PK3 and PK9" must not quietly become PK3
@@ -162,7 +191,13 @@ class Chooser:
                 used.update(pick.tokens)
         return bits, used
 
-
-def _numbered(pick: Pick) -> Pick:
-    """ "The first sector" is sector 1."""
-    return pick._replace(spans=pick.spans + pick.counts, counts=())
+    def _numbered(self, pick: Pick, clause: Clause, among: int) -> Pick:
+        """ "The first sector" is sector 1, and the last has the highest number."""
+        last = 0
+        if any(low < 0 or high < 0 for low, high in pick.counts):
+            bits = matching.best(matching.of_terms(self.index, clause.terms), among)
+            last = int(self.index.outer_numbers(self.index.places(bits)).max(initial=0))
+        counts = (
+            (low % (last + 1) if low < 0 else low, high % (last + 1) if high < 0 else high) for low, high in pick.counts
+        )
+        return pick._replace(spans=(*pick.spans, *counts), counts=())

@@ -1,11 +1,18 @@
 """What goes without saying: the measured value, of the main quantity, in the main machine."""
 
+from functools import reduce
+from itertools import permutations
+from operator import or_
+
 import numpy as np
 
 from sava.core.finding.index import ADDRESS_BASE, Index
 from sava.core.finding.request import Clause, Pick
+from sava.core.lexicon import key
 
-MOST_COMPARED = 300
+MOST_COMPARED = 200
+# With no device named, the pressure is the gauges' before it is the pumps'.
+_FIRST_MEANT = {"@pressure": "@gauge", "@current": "@beam_current", "@position": "@bpm"}
 _ALONG_THE_BEAM = ("@magnet", "@bpm")
 
 
@@ -16,29 +23,36 @@ def prefer(bits: int, *wishes: int) -> int:
     return bits
 
 
-def usual_signals(index: Index, bits: int, clause: Clause, writing: bool) -> int:
+def wants_both(clause: Clause) -> bool:
+    """Setpoint and readback: "all values", "the voltage channels"."""
+    marks = clause.marks - ({"signals"} if "measure" in clause.marks else set())
+    return "signals" in marks or ("values" in marks and not marks.isdisjoint(("all", "both")))
+
+
+def usual_signals(index: Index, bits: int, clause: Clause, writing: bool, every_setpoint: bool) -> int:
     names, kinds = {term.name for term in clause.terms}, clause.kinds()
     asked = names.union(*(index.lexicon[name].implies for name in names))
     if "@status" in asked:
         asked.update(name for name in index.aspects if "@status" in index.lexicon[name].implies)
         if names & set(index.aspects) == {"@status"}:
             bits = prefer(bits, index.lead("status") | index.lead("state"))
-    if writing and "role" not in kinds:
-        bits = prefer(bits, index.lead("@setpoint") | index.lead("@command"), ~index.lead("@readback"))
-        asked |= {"@switch", "@status", "@command"}
-    unasked = [index.lead(name) for name in index.aspects if name not in asked]
-    bits = prefer(bits, ~index.any_of(name for name in index.aspects if name not in asked), *(~b for b in unasked))
     if writing:
+        bits = prefer(bits, index.lead("@setpoint") | index.lead("@command"), ~index.lead("@readback"))
+    if every_setpoint:
+        asked |= {"@switch", "@status", "@command"}
+    unasked = [name for name in index.aspects if name not in asked]
+    bits = prefer(bits, ~index.any_of(unasked), *(~index.lead(name) for name in unasked))
+    if every_setpoint:
         return bits
-    both = "values" in clause.marks and clause.marks & {"all", "both"}
+    both = writing or wants_both(clause)
     if not both and not kinds & {"role", "aspect"}:
         bits = prefer(bits, index.main)
     if not kinds & {"quantity", "aspect"} and not (both and "all" in clause.marks):
         bits = prefer(bits, _read_for(index, bits, names))
-    elif "device" not in kinds and "all" not in clause.marks:  # the pressure is the gauges' before it is the pumps'
-        bits = prefer(bits, index.lead("@gauge") if "@pressure" in names else 0)
+    elif not kinds & {"device", "word", "qualifier"} and "all" not in clause.marks:
+        bits = prefer(bits, index.any_of(first for name, first in _FIRST_MEANT.items() if name in names))
     if "@readback" in names and "@setpoint" not in names:
-        return prefer(bits, index.lead("@readback"))
+        return bits if "all" in clause.marks else prefer(bits, index.lead("@readback"))
     return bits if both or "@setpoint" in names else prefer(bits, ~index.lead("@setpoint"))
 
 
@@ -71,41 +85,46 @@ def plainest(index: Index, bits: int, clause: Clause, writing: bool, devices_onl
     shapes = np.unique(index.shape_of[index.places(bits)]).tolist()
     if not 1 < len(shapes) <= MOST_COMPARED:
         return bits
-    family = not clause.picks and ("all" in clause.marks or any(t.plural and t.kind == "device" for t in clause.terms))
-    names = {term.name for term in clause.terms}
-    reading = not writing and "@setpoint" not in names and "values" not in clause.marks
-    asked = {term.name for term in clause.terms if term.kind == "quantity"}
+    singled_out = any(not pick.of_place for pick in clause.picks)
+    many = "all" in clause.marks or any(term.plural and term.kind != "plane" for term in clause.terms)
+    family, names = many and not singled_out, {term.name for term in clause.terms}
+    asked = {term.name for term in clause.terms if term.kind == "quantity" and not term.implied}
     if asked and not family:  # the name says best what a channel is
         shapes = [shape for shape in shapes if asked.issubset(index.gists[shape][0])] or shapes
-    for side in (0, 1):
+    reading = not writing and "@setpoint" not in names and not wants_both(clause)
+    for side in (1,) if devices_only else (0, 1):
         gists = {shape: frozenset(index.gists[shape][side]) for shape in shapes}
-        distinct = set(gists.values()) - {frozenset()}
         worse = set()
-        for plain in distinct:
-            for other in distinct:
-                if plain < other:
-                    extra = other - plain
-                    kinds = {index.lexicon[term].kind for term in extra}
-                    if devices_only:
-                        if extra.isdisjoint(names) and kinds - {"place"} in ({"word"}, {"qualifier"}) and side:
-                            worse.add(other)
-                    elif extra == {"@readback"} and (reading or "@readback" not in names):
-                        worse.add(plain if reading else other)
-                    elif (
-                        not extra & names
-                        and kinds - {"place"}
-                        and not kinds & {"role", "plane", "machine"}
-                        and not family
-                    ):
-                        worse.add(other)
-        shapes = [shape for shape in shapes if gists[shape] not in worse] or shapes
+        for plain, other in permutations((shape for shape in shapes if gists[shape]), 2):
+            if not gists[plain] < gists[other]:
+                continue
+            extra = gists[other] - gists[plain]
+            kinds = {index.lexicon[term].kind for term in extra} - {"place"}
+            if extra == {"@readback"} and not devices_only:  # then the plain one is the setpoint
+                worse.update([plain] if reading else [] if "@readback" in names or wants_both(clause) else [other])
+            elif kinds and extra.isdisjoint(names) and kinds.isdisjoint(("role", "plane", "machine")):
+                sibling = index.family_of(plain) == index.family_of(other) != ""
+                if not sibling if devices_only else sibling or not family:
+                    worse.add(other)
+        shapes = [shape for shape in shapes if shape not in worse] or shapes
     return bits & index.of_shapes(shapes)
+
+
+def counted_in_each_sector(index: Index, bits: int, pick: Pick) -> int:
+    places = index.places(bits)
+    sectors = index.outer_numbers(places)
+    each = (counted(index, index.of_places(places[sectors == sector]), pick) for sector in np.unique(sectors)[:200])
+    return reduce(or_, each, 0)
 
 
 def counted(index: Index, bits: int, pick: Pick) -> int:
     """ "The fifth" is a device's own number, while "the first two" and "the last" count along the beam."""
     places = index.places(bits)
     addresses = index.addresses(places)
+    if not addresses.any():  # devices without numbers
+        if said := bits & index.lead(key(pick.word or "?")):
+            return said
+        addresses = np.unique([index.stem(place) for place in places.tolist()], return_inverse=True)[1] + 1
     order, firsts = np.unique(addresses, return_index=True)
     names = [index.channels[place].name for place in places[np.sort(firsts)[:50]].tolist()]
     if names != sorted(names) and len(set(index.shape_of[places[firsts]].tolist())) > 1:

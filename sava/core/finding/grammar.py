@@ -8,7 +8,7 @@ from typing import Literal
 from sava.core.words.numbers import WORDS
 
 Part = Literal[
-    "and", "to", "from", "but", "all", "both", "of", "last", "number", "signals", "values", "anywhere", "the"
+    "and", "to", "from", "but", "all", "both", "of", "measure", "number", "signals", "values", "anywhere", "the"
 ]
 _PARTS: dict[Part, str] = {
     "and": "and|or|plus|also|then|alongside|along with|together with|as well as|versus|vs|&|/|и|или|а также|вместе с",
@@ -17,15 +17,16 @@ _PARTS: dict[Part, str] = {
     "but": "but|but not|except|except for|excluding|other than|apart from|besides|without|кроме|без|за исключением",
     "all": "all|every|each|any|все|всех|всем|всеми|всего|каждый|каждого|каждом",
     "both": "both|оба|обе|обоих|обеих|обоими",
-    "of": "of|for|at|on|in|across|inside|within|у|в|во|на|для|по",
-    "last": "last|final",
-    "number": "number|no|nr|#|№|номер|номером",
-    "signals": "channel|channels|signal|signals|pv|pvs|everything|data|parameters|information|info|variables|addresses"
-    "|канал|каналы|каналов|сигнал|сигналы|сигналов|параметры",
+    "of": "of|for|at|on|in|across|along|around|inside|within|near|next to|у|в|во|на|для|по|около|возле",
+    "measure": "measure|measures|measuring|измеряет|измеряют|меряет|меряют",
+    "number": "number|no|nr|index|device|devices|unit|units|#|№|номер|номером",
+    "signals": "channels|signals|pvs|everything|parameters|information|info|variables|addresses"
+    "|every channel|every signal|every pv|каналы|каналов|сигналы|сигналов|параметры",
     "values": "values|значения|значений",
     "anywhere": "everywhere|anywhere|facility|whole machine|entire machine|all rings|all lines|all machines|both lines"
     "|везде|всей машине|всей установке",
-    "the": "the|a|an|its|their|one|ones|plane|planes|axis|direction|плоскости|плоскость|оси",
+    "the": "the|a|an|its|their|one|ones|plane|planes|axis|direction|channel|signal|pv|data|address"
+    "|канал|сигнал|плоскости|плоскость|оси",
 }
 PARTS = {tuple(words.split()): part for part, all_words in _PARTS.items() for words in all_words.split("|")}
 
@@ -35,30 +36,40 @@ ASKING = frozenset(
     " покажи найди дай выведи какой какая какие что где как проверь".split()
 )
 CHANGING = frozenset(
-    "set change adjust increase decrease raise reduce write put move установить установи задать задай поставь"
+    "set change adjust increase decrease raise reduce write put move modify tweak"
+    " установить установи задать задай поставь"
     " выставь изменить измени".split()
 )
 # Orders, when they come first.
-VERBS = frozenset("open close shut reset enable tune kick ramp trim monitor count limit power control trigger".split())
+ORDERS = frozenset("set open close shut reset enable disable turn switch tune kick ramp trim insert retract".split())
+VERBS = ORDERS | {"monitor", "count", "limit", "power", "control", "trigger"}
 NEVER = frozenset(
     "be been was were am do does did done have has had will would should shall may might must not never don't dont if"
     " when whether why who me my we us our you your it this that these those there here with by as about up down out"
     " off over under above below than so just only too now right currently present presently today yesterday value"
-    " need want like see look know let help name names called named measure measures related associated available"
-    " system systems device devices much many more some same other again plot correct watch log zero turn switch"
+    " need want like see look know let help name names called named related associated available"
+    " system systems much many more some same other again plot correct watch log zero turn switch"
     " turned going doing s t entire whole full current's compare use using"
     " не нет ни если бы ли а но же мне нам сейчас теперь это его ее их значение включи выключи отключи открой закрой"
-    " измерь измерить измеряет измеряют называется называются есть".split()
+    " измерь измерить называется называются есть".split()
 ).union(ASKING, CHANGING)
 UNITS = re.compile(
-    r"[numµμckmg]?(m|rad|a|v|w|hz|c|ev|pa|bar|t|s|м|рад|а|в|вт|гц)|%|°|(deg|percent|sec|min|hour|hr|day|week|time|amp"
-    r"|volt|shift|milli|micro|kilo|mega|град|процент|сек|мин|час|сут|дн|день|недел|раз|смен|ампер|вольт)\w*|h|ч"
+    r"[numµμckmg]?(m|rad|a|v|w|hz|c|ev|pa|bar|t|s|м|рад|а|в|вт|гц)|[%°hч]"
+    r"|(deg|degree|percent|sec|second|min|minute|hour|hr|day|week|time|amp|ampere|volt|shift)s?"
+    r"|(milli|micro|kilo|mega|градус|процент|секунд|минут|недел|смен|ампер|вольт)\w*|сек|мин|час|часа|часов|сутки"
+    r"|суток|день|дня|дней|раз|раза"
 )
 
+NEIGHBOURS = {"next": 1, "следующ": 1, "previous": -1, "предыдущ": -1}
 _EN = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
 _RU = "перв втор трет четверт пят шест седьм восьм девят десят".split()
 _RU_ENDING = re.compile(r"(\w+?)(ый|ой|ий|ая|ое|ые|ую|ого|ому|ом|ым|ых|ыми|ья|ье|ьи|ью|ьего|ьему|ьем|ьей|ьим|ьих)")
 ORDINAL_ENDINGS = frozenset("st nd rd th й ый ой ий я ая го ого м ом му ю".split())
+
+
+def step(word: str) -> int:
+    """How far along the beam "the next one" is."""
+    return next((size for root, size in NEIGHBOURS.items() if word.startswith(root)), 0)
 
 
 def cardinal(word: str) -> int | None:

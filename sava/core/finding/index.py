@@ -14,7 +14,7 @@ from sava.core.catalogue import Catalogue, Channel, matching
 from sava.core.config import Facility
 from sava.core.facility import Orbit
 from sava.core.finding.meaning import Reader
-from sava.core.lexicon import Lexicon, Words, key, lexicon, pieces
+from sava.core.lexicon import GENERAL, Lexicon, Words, key, lexicon, pieces
 
 _DIGITS = re.compile(r"\d+")
 ADDRESS_BASE = 50_000
@@ -43,6 +43,8 @@ class Index:
         present = {name: concept for name, concept in words.concepts.items() if name in self._lead}
         self.aspects = [name for name, concept in present.items() if concept.kind == "aspect"]
         self.quantities = [name for name, concept in present.items() if concept.kind == "quantity"]
+        self.machines = [name for name, concept in present.items() if concept.kind == "machine"]
+        self.devices = [name for name, c in present.items() if c.kind == "device" and name not in GENERAL]
         self.read_for = {name: c.read_for for name, c in present.items() if c.kind == "device" and c.read_for}
 
     def _read_all(self) -> None:
@@ -66,7 +68,7 @@ class Index:
         self._owner = np.repeat(np.arange(len(counts)), counts)
         self._starts = np.cumsum(counts) - counts if counts else np.array(counts)
         self._place = np.arange(len(values)) - self._starts[self._owner]
-        self._own_place = self._own_places(np.array(in_name))
+        self._outer_place, self._own_place = self._varying(np.array(in_name))
 
     def _read(self, name: str, text: str, keywords: str) -> list[int]:
         meaning = self.reader.read(name, text, keywords)
@@ -77,15 +79,18 @@ class Index:
         self.name_words.update(meaning.name_words)
         return [self._label_ids.setdefault(label, len(self._label_ids)) for label in meaning.labels]
 
-    def _own_places(self, in_name: NDArray[Any]) -> NDArray[Any]:
-        """Which of a channel's numbers is its device's: the last in the name that varies, and so not the 1 of K1."""
+    def _varying(self, in_name: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+        """The first and last of a name's numbers that vary: its place's and its device's, and not the 1 of K1."""
         _, firsts = np.unique(self.shape_of, return_index=True)
+        self._models = firsts
         model = self._starts[firsts[self.shape_of[self._owner]]] + self._place
         varies = (self._values != self._values[model]) & (self._place < in_name[self._owner])
         last = np.full(len(firsts), -1)
         np.maximum.at(last, self.shape_of[self._owner[varies]], self._place[varies])
-        own = last[self.shape_of]
-        return np.asarray(np.where(own >= 0, own, np.maximum(in_name - 1, 0)))
+        first = np.full(len(firsts), 999)
+        np.minimum.at(first, self.shape_of[self._owner[varies]], self._place[varies])
+        outer, own = first[self.shape_of], last[self.shape_of]
+        return np.where(outer < own, outer, 0), np.where(own >= 0, own, np.maximum(in_name - 1, 0))
 
     def __contains__(self, term: str) -> bool:
         return term in self._lead or term in self._aside
@@ -160,7 +165,7 @@ class Index:
         return bits
 
     def _numbered(self, spans: tuple[tuple[int, int], ...], label: frozenset[str]) -> tuple[int, int, int, int]:
-        """Channels with such a number: after the label, as their device's own, before that, and anywhere."""
+        """Channels with such a number: after the label, as their device's own, as their place's, and anywhere."""
         mask = np.zeros(len(self._values), dtype=bool)
         for low, high in spans:
             mask |= (self._values >= low) & (self._values <= high)
@@ -170,7 +175,7 @@ class Index:
         return (
             self.of_places(owners[labelled[self._labels[hits]]]),
             self.of_places(owners[places == own]),
-            self.of_places(owners[(places == 0) & (own > 0)]),
+            self.of_places(owners[places == self._outer_place[owners]]),
             self.of_places(owners),
         )
 
@@ -185,6 +190,17 @@ class Index:
                 address = address * ADDRESS_BASE + np.where(mine, self._values[at] % ADDRESS_BASE, 0)
         return address
 
+    def outer_numbers(self, places: NDArray[Any]) -> NDArray[Any]:
+        """Each channel's sector, as far as its name's numbers tell."""
+        if not len(self._values):
+            return np.zeros(len(places), dtype=int)
+        return np.asarray(
+            self._values[np.minimum(self._starts[places] + self._outer_place[places], len(self._values) - 1)]
+        )
+
+    def family_of(self, shape: int) -> str:
+        return _DIGITS.sub("0", self.stem(self._models[shape]))
+
     def kin(self, bits: int) -> int:
         """All channels of the same devices."""
         devices = {self._devices[place] for place in self.places(bits).tolist()}
@@ -192,9 +208,10 @@ class Index:
 
     @cached_property
     def _devices(self) -> list[str]:
-        return [channel.device or self._stem(place) for place, channel in enumerate(self.channels)]
+        return [channel.device or self.stem(place) for place, channel in enumerate(self.channels)]
 
-    def _stem(self, place: int) -> str:
+    def stem(self, place: int) -> str:
+        """What the names of all of a device's channels begin with."""
         channel = self.channels[place]
         numbers = list(_DIGITS.finditer(channel.name))
         return channel.name[: numbers[self._own_place[place]].end()] if numbers else channel.name.rpartition(":")[0]

@@ -74,7 +74,7 @@ def of_pick(index: Index, pick: Pick) -> Demand:
     if label is None:
         return Demand(pick, NUMBER_WEIGHT, ((anywhere, 1),) if pick.measure else ((own, 1), (anywhere, 0.8)))
     if pick.of_place:
-        return Demand(pick, NUMBER_WEIGHT + WEIGHTS["place"], ((labelled, 1), (outer, 0.9), (own, 0.85)))
+        return Demand(pick, NUMBER_WEIGHT + WEIGHTS["place"], ((labelled, 1), (outer, 0.9), (own, 0.5)))
     spelt = not label.name.startswith("@") and pick.tokens[0] in label.tokens
     if spelt and labelled:
         return Demand(pick, NUMBER_WEIGHT, ((labelled, 1),))

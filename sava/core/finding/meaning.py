@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from sava.core.lexicon import Kind, Lexicon, key, pieces
+from sava.core.lexicon import GENERAL, Kind, Lexicon, key, pieces
 
 # What follows one of these tells of a channel's neighbours or purpose, and not of what it is.
 _ASIDE = re.compile(
@@ -16,7 +16,6 @@ _ASIDE = re.compile(
 _TWO_PLANES = {"@bpm", "@corrector", "@screen", "@tune", "@size", "@emittance", "@position", "@kick", "@slit"}
 _PLANE_LETTERS = "hvxy"
 _EXCLUSIVE: tuple[Kind, ...] = ("machine", "device", "plane", "quantity", "role")
-_GENERAL = {"@magnet", "@supply", "@pump"}
 
 
 class Meaning(NamedTuple):
@@ -33,6 +32,7 @@ class _Part(NamedTuple):
     sure: tuple[str, ...]
     guessed: tuple[str, ...]
     is_number: bool = False
+    bits: frozenset[str] = frozenset()  # the words that it is glued from
 
 
 class Reader:
@@ -47,45 +47,66 @@ class Reader:
         parts = [part for field in re.split(r"[:.]", name) for part in self._field(field)]
         cut = match.start() if (match := _ASIDE.search(description, 1)) else len(description)
         head, tail, extra = self._text(description[:cut]), self._text(description[cut:]), self._keywords(keywords)
-        sure = {term for part in parts for term in part.sure}
-        told = {term for part in head for term in part.sure}
-        known = self._closed(sure | told | {term for part in extra for term in part.sure})
-        guessed = self._guesses([*parts, *extra], known)
-        own = self._closed(sure | guessed)
-        # Where the name says what it is, other things of that kind in the description are only mentioned.
-        settled = self._kinds(sure - _GENERAL).intersection(_EXCLUSIVE)
-        mentioned = {
-            t
-            for t in told - own
-            if self.lexicon[t].kind in settled and not own.intersection(self.lexicon[t].implies) - _GENERAL
-        }
-        lead = self._completed(self._closed(((known | guessed) - mentioned) - self._closed(mentioned)) | own)
+        named = {term for part in (*parts, *extra) for term in part.sure} | _role(parts)
+        told = self._told(head, parts, named)
+        lead = self._closed(named | told)
+        lead = self._completed(lead | self._guesses([*parts, *extra], lead))
         lead.update(*(part.words for part in (*parts, *head, *extra)))
-        aside = self._closed(mentioned.union(*(part.sure for part in tail))).union(*(part.words for part in tail))
+        aside = {term for part in (*head, *tail) for term in part.sure}
+        aside.update(*(part.guessed for part in parts if max(map(len, part.words), default=0) > 2))
+        if "@transfer_line" in lead:  # it runs between other machines, and belongs to neither
+            ends = lead & {"@booster", "@storage_ring", "@linac"}
+            lead, aside = lead - ends, aside | ends
+        aside = self._closed(aside).union(*(part.words for part in tail), *(part.bits for part in (*parts, *extra)))
         return Meaning(
             frozenset(lead),
             frozenset(aside - lead),
             _gist(parts, lead),
             _gist(head, lead),
-            frozenset().union(*(part.words for part in (*parts, *extra))),
+            frozenset().union(*(part.words | part.bits for part in (*parts, *extra))),
             (*_labels(parts, lead), *_labels([*head, *tail], lead), *_labels(extra, lead)),
         )
 
+    def _told(self, head: list[_Part], parts: list[_Part], named: set[str]) -> set[str]:
+        """What a description adds. Where the name says what it is, other things of that kind are only mentioned."""
+        order = [term for part in head for term in part.sure]
+        told, settled = set(order), self._kinds(named - GENERAL).intersection(_EXCLUSIVE)
+        if "@current_monitor" in told and "@magnet" in self._closed(told | named):
+            told = told - {"@current_monitor"} | {"@current", "@readback"}
+        if {"@setpoint", "@readback"} <= told and order.count("@readback"):
+            distance = order.index("@readback") - order.index("@setpoint")
+            told.discard("@readback" if distance > 1 else "@setpoint")
+        # A name that is all words has said what is special about its channel.
+        if {"quantity", "role"} <= settled and all(part.sure or part.is_number for part in parts[-2:]):
+            settled.add("aspect")
+        kept = (t for t in told if self.lexicon[t].kind not in settled or self._refines(t, named))
+        return set(kept)
+
+    def _refines(self, term: str, known: set[str]) -> bool:
+        """As "ion pump" does "pump"."""
+        concept = self.lexicon[term]
+        broader = (
+            other for other in concept.implies if other != "@magnet" and self.lexicon[other].kind == concept.kind
+        )
+        return term in known or term in GENERAL or not known.isdisjoint(broader)
+
     def _guesses(self, parts: list[_Part], known: set[str]) -> set[str]:
         """The meanings of abbreviations that nothing surer contradicts."""
-        taken = self._kinds(known - _GENERAL).intersection(_EXCLUSIVE)
+        taken = self._kinds(known - GENERAL).intersection(_EXCLUSIVE)
         guesses: set[str] = set()
         words = [part for part in parts if not part.is_number]
         for place, part in enumerate(words):
-            fitting = [t for t in part.guessed if t in known or t in _GENERAL or self.lexicon[t].kind not in taken]
+            fitting = [t for t in part.guessed if self.lexicon[t].kind not in taken or self._refines(t, known)]
             kinds = self._kinds(fitting)
             if {"device", "quantity"} <= kinds:  # Q is a quadrupole at first, and a charge after a device
-                unlikely = "device" if "device" in self._kinds(guesses - _GENERAL) else "quantity"
+                unlikely = "device" if "device" in self._kinds(guesses - GENERAL) else "quantity"
                 fitting = [term for term in fitting if self.lexicon[term].kind != unlikely]
             elif "device" in self._kinds(part.guessed) and "device" not in kinds:
                 continue
             elif place < len(words) - 2 and max(map(len, part.words), default=0) == 1:
                 fitting = [term for term in fitting if self.lexicon[term].kind != "quantity"]
+            if max(map(len, part.words), default=0) < 3 and "device" in self._kinds(guesses - GENERAL):
+                fitting = [term for term in fitting if self.lexicon[term].kind != "device" or term in GENERAL]
             guesses.update(fitting)
         everything = known | guesses
         if {"@vertical", "@voltage"} <= guesses - known:  # a lone V
@@ -124,16 +145,16 @@ class Reader:
         keys, parts = [key(word) for word in words], []
         for start, end, sure in self.lexicon.scan(keys):
             word, guessed = words[start], list[str]()
-            plain = {*keys[start:end], word.casefold()}
+            plain, bits = {*keys[start:end], word.casefold()}, set[str]()
             if not sure and (in_name or (word.isupper() and len(word) > 1)):
                 for bit in self.unglued(word.casefold()):
-                    plain.add(key(bit))
+                    bits.add(key(bit))
                     guessed += self.lexicon.phrases.get((key(bit),)) or self.lexicon.abbreviations.get(bit, ())
             if word.casefold() == "set" and end == start + 1:
                 sure = ("@setpoint",)
             numbers = sum(piece.isdecimal() for piece in words[start:end])
             if sure or not numbers:
-                parts.append(_Part(frozenset(plain), sure, tuple(guessed)))
+                parts.append(_Part(frozenset(plain), sure, tuple(guessed), bits=frozenset(bits)))
             parts += [_Part(frozenset(), (), (), is_number=True)] * numbers
         return parts
 
@@ -150,6 +171,8 @@ class Reader:
                     cost = 1.0 if len(bit) > 2 else 1.6
                 elif len(bit) == 1 and edge:
                     cost = 1.2 if bit in _PLANE_LETTERS + "i" else 2.2
+                elif len(bit) > 3 and edge and len(word) - len(bit) > 3:
+                    cost = 3.5 + 0.1 * len(bit)  # the CORONA of CORONACURRENT
                 else:
                     continue
                 options.append((best[start][0] + cost, (*best[start][1], bit)))
@@ -162,6 +185,14 @@ class Reader:
 
     def knows(self, word: str) -> bool:
         return word in self.lexicon.abbreviations or word in self.lexicon.words or (key(word),) in self.lexicon.phrases
+
+
+def _role(parts: list[_Part]) -> set[str]:
+    """A name's last word, such as SP or RB, is surer than any description."""
+    last = next((part for part in reversed(parts) if not part.is_number), None)
+    if last is None:
+        return set()
+    return {"@readback"} if "monitor" in last.words else {"@setpoint", "@readback"}.intersection(last.guessed)
 
 
 def _blurred(text: str) -> list[str]:
@@ -182,5 +213,5 @@ def _labels(parts: list[_Part], lead: set[str]) -> list[frozenset[str]]:
     for place, part in enumerate(parts):
         if part.is_number:
             before = parts[place - 1] if place else part
-            labels.append(before.words | _terms(before, lead))
+            labels.append(before.words | before.bits | _terms(before, lead))
     return labels

@@ -1,12 +1,15 @@
 """A request as clauses, each of which describes one set of channels."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from sava.core.finding import grammar
 from sava.core.finding.atoms import Atom, Term
+from sava.core.lexicon import GENERAL
 
 Span = tuple[int, int]
+NUMBERED_PLACES = ("@sector", "@line", "@beamline", "@straight", "@hall")
 
 
 class Pick(NamedTuple):
@@ -18,6 +21,7 @@ class Pick(NamedTuple):
     ordinal: bool = False  # "the fifth" is number 5 if there is one
     counts: tuple[Span, ...] = ()  # places along the beam, from 1; negative from the end
     measure: bool = False  # as in "1-hour average"
+    word: str = ""  # a lone ordinal, which a description may use too
 
     @property
     def of_place(self) -> bool:
@@ -34,6 +38,24 @@ class Clause:
 
     def kinds(self) -> set[str]:
         return {term.kind for term in self.terms}
+
+
+def _is_device(terms: Sequence[Term]) -> bool:
+    return any(
+        term.name[0] == "@" and term.kind == "device" and term.name not in GENERAL and not term.implied
+        for term in terms
+    )
+
+
+def _afterthoughts_joined(clauses: list[Clause]) -> list[Clause]:
+    """In "the orbit in the linac, horizontal" the comma begins no new item."""
+    if len(clauses) < 2:
+        return clauses
+    *others, before, last = clauses
+    kinds = last.kinds()
+    if "and" in last.marks or last.but or not kinds or kinds & {"device", *before.kinds()}:
+        return clauses
+    return [*others, replace(before, terms=before.terms + last.terms, picks=before.picks + last.picks)]
 
 
 class Parser:
@@ -54,23 +76,39 @@ class Parser:
             if atom.part == "of" and clause.terms and "device" not in clause.kinds():
                 clause.head = len(clause.terms)
             clause.marks.add(atom.part)
-            clause.terms += self._terms(at)
+            clause.terms += self._terms(at, clause)
             pick, at = self._pick(at, excluding)
             if pick:
                 clause.picks.append(pick)
+        clauses = _afterthoughts_joined(clauses)
+        for clause in clauses:  # "the current value of the voltage"
+            if sum(term.kind == "quantity" for term in clause.terms) > 1:
+                clause.terms = [term._replace(implied=term.implied or term.text == "current") for term in clause.terms]
         return [clause for clause in clauses if clause.terms or clause.picks or clause.but]
 
-    def _terms(self, at: int) -> tuple[Term, ...]:
-        atom = self.atoms[at]
-        word = atom.word.text.casefold()
-        if word == "current" and self._kind(at + 1) == "quantity" and not self.atoms[at + 1].word.gap.strip():
+    def _terms(self, at: int, clause: Clause) -> tuple[Term, ...]:
+        atom, after = self.atoms[at], self.atoms[at + 1].terms if self._follows(at + 1) else ()
+        word = atom.terms[0].text if atom.terms else self._text(at)
+        if word == "current" and after and (after[0].kind not in ("role", "aspect") or after[0].name == "@status"):
             atom.part = "the"  # "the current pressure" is the present one
             return ()
+        if word in ("monitor", "monitors") and (not clause.terms or self._part(at + 1) in ("values", "signals")):
+            return (Term("@readback", "role", atom.tokens, word),) if at and not after else atom.terms
         if self.free and word == "set" and self._text(at + 1) != "of":
             return (Term("@setpoint", "role", atom.tokens, word),)
-        if self.free and word in ("on", "off") and self._part(at + 1) in ("", "and", "never"):
+        switched = self._part(at + 1) in ("", "and", "never") or self._text(at - 1) in ("turn", "switch")
+        if self.free and word in ("on", "off") and switched:
             return (Term("@switch", "aspect", atom.tokens, word),)
+        # In "the undulator BPMs" and "the BPMs at the undulator" it is the BPMs that are wanted.
+        if self._kind(at) == "device" and (_is_device(after) or (self._is_object(at) and _is_device(clause.terms))):
+            return tuple(term._replace(implied=True) for term in atom.terms)
         return atom.terms
+
+    def _follows(self, at: int) -> bool:
+        return at < len(self.atoms) and self.atoms[at].word.gap.strip() in ("", "-")
+
+    def _is_object(self, at: int) -> bool:
+        return self._part(at - 1 - (self._part(at - 1) == "the")) == "of" and self._part(at + 1) != "cardinal"
 
     def _pick(self, at: int, excluding: bool) -> tuple[Pick | None, int]:
         """The numbers that begin here or follow this term, and where to go on."""
@@ -79,7 +117,7 @@ class Parser:
             return self._ordinals(at)
         if atom.part == "cardinal" and self._is_unit(at + 1):
             return Pick(((atom.value, atom.value),), atom.tokens, measure=True) if self.free else None, at + 1
-        if atom.part == "cardinal" and excluding:
+        if atom.part == "cardinal" and (excluding or (self.free and self._part(at - 1) == "number")):
             return self._cardinals(at, None)
         if atom.part == "term":
             label, start = atom.terms[-1], at + 1
@@ -162,8 +200,11 @@ class Parser:
             return None, at  # "the last 10 minutes"
         if not self.free and self._part(at) in ("unknown", "never") and not noun:
             return None, at
-        label = noun if noun and noun.kind == "place" and noun.name == "@sector" else None
-        return Pick(tuple(spans), self._tokens(start, at), label, True, tuple(counts)), at
+        label = noun if noun and noun.name in NUMBERED_PLACES and self._kind(at) == "place" else None
+        if label and label.name != "@sector" and self._kind(at + 1):
+            label = None  # "the second beamline valve"
+        word = self._text(start) if at == start + 1 else ""
+        return Pick(tuple(spans), self._tokens(start, at), label, True, tuple(counts), word=word), at
 
     def _joint(self, at: int) -> str:
         gap = self.atoms[at].word.gap.strip() if at < len(self.atoms) else "…"
@@ -175,7 +216,7 @@ class Parser:
 
     def _is_unit(self, at: int) -> bool:
         text = self._text(at)
-        if text in ("в", "а", "a", "h") and self._part(at + 1) == "term":
+        if len(text) == 1 and text.isalpha() and (self._part(at + 1) == "term" or (self.free and not self.writing)):
             return False  # a preposition, an article or a plane
         return bool(grammar.UNITS.fullmatch(text)) and self._kind(at) not in ("device", "quantity", "plane")
 

@@ -31,6 +31,7 @@ TABLES: dict[Kind, str] = {
     "role": signals.ROLES,
     "aspect": signals.ASPECTS,
 }
+GENERAL = frozenset(("@magnet", "@supply", "@pump"))  # devices that another device can be as well
 # A stemmer would confuse these with a verb, or with each other.
 _NOT_VERBS = "setting reading measured measurement monitored powered commanded positive accelerating correction running"
 _UNSTEMMED = {word + ending: word for word in _NOT_VERBS.split() for ending in ("", "s")}

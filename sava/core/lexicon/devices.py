@@ -8,6 +8,7 @@ transfer_line: transfer line|transport line|transferline|канал трансп
     |TRL|LEBT|MEBT|HEBT
 booster_to_ring < transfer_line ~ transfer_line: booster to storage|booster to storage ring|booster to ring|BTS|BTR
 linac_to_booster < transfer_line ~ transfer_line: linac to booster|LTB|LBT
+gun_to_linac ~ injector: gun to linac|GTL
 damping_ring: damping ring|accumulator|accumulator ring|накопитель охладитель|DR
 """
 
@@ -17,16 +18,18 @@ sector: sector|cell|section|arc|superperiod|girder|zone|area|region|сектор
 injector: injector|preinjector|инжектор|INJ|IN
 injection: injection|inject|инжекция|впуск|впускной|INJ
 extraction: extraction|extract|ejection|выпуск|выпускной|экстракция|EXTR|EXT
-beamline: beamline|beam line|канал вывода|BL
+beamline ~ line: beamline|beam line|канал вывода|BL
+line ~ beamline: line|линия
 front_end: front end|frontend|фронтенд|FE
 straight: straight|straight section|прямолинейный промежуток|промежуток
 compressor: bunch compressor|chicane|compressor|компрессор|шикана|BC|CHIC
 dump: dump|beam dump|beam stop|beamstop|поглотитель|могильник|DMP|BD
 accelerator: accelerator|ускоритель|ACC|ACCEL
 decelerator: decelerator|замедлитель|DEC|DECEL
+fel ~ laser: fel|free electron laser|лсэ|лазер на свободных электронах
 terminal: terminal|терминал|кондуктор|TERM
 tunnel: tunnel|vault|тоннель|туннель|TUN
-hall: hall|hutch|зал
+hall: hall|hutch|room|cave|bunker|зал|помещение
 """
 
 SYSTEMS = """
@@ -63,9 +66,11 @@ insertion > gap: insertion device|вставное устройство|ID
 supply: power supply|power supplies|supply|power converter|источник питания|блок питания|PS|PSU|PC
 bpm > position: bpm|bpms|beam position monitor|position monitor|orbit monitor|pickup|pick up|stripline|пикап|дпп|бпм
     |датчик положения|датчик положения пучка|монитор положения|монитор положения пучка|PU|PK|BPMS
-current_monitor > beam_current,charge ~ beam_current,charge: dcct|current transformer|dc current transformer|toroid
-    |current monitor|beam current monitor|charge monitor|wall current monitor|датчик тока|датчик заряда
-    |трансформатор тока|пояс роговского|монитор заряда|ICT|FCT|ACCT|BCM|TORO|TOR|WCM|CT|PCT|BCT
+current_monitor > beam_current,charge ~ beam_current,charge: current transformer|current monitor|beam current monitor
+    |charge monitor|wall current monitor|датчик тока|датчик заряда|трансформатор тока|пояс роговского|монитор заряда|ICT
+    |FCT|ACCT|BCM|WCM|CT|PCT|BCT
+dcct < current_monitor > beam_current ~ current_monitor,beam_current: dcct|dc current transformer
+toroid < current_monitor > beam_current,charge ~ current_monitor: toroid|TORO|TOR
 faraday_cup > beam_current,charge ~ current_monitor: faraday cup|faraday|цилиндр фарадея|FC|FCUP|FARC
 screen > size ~ camera: screen|viewer|view screen|viewscreen|profile monitor|flag|phosphor|люминофор|люминофорный экран
     |экран|профилометр|SCR|SCRN|YAG|YAGS|OTR|OTRS|PROF|PRM
@@ -91,27 +96,40 @@ waveguide < rf: waveguide|волновод|WG
 coupler: coupler|ввод мощности|CPL|CPLR
 gun: gun|electron gun|egun|photoinjector|electron source|пушка|электронная пушка|GN|EG
 source ~ gun: ion source|источник ионов|ионный источник|ISRC|ECR
-laser: laser|лазер|лазерный|LAS|LSR|LASR
+laser ~ fel: laser|лазер|лазерный|LAS|LSR|LASR
 pump < vacuum: pump|насос|PMP|PUMP
 ion_pump < pump,vacuum > pressure ~ pump: ion pump|ion getter pump|sputter pump|ионный насос|магниторазрядный насос|нмд
     |IP|IONP|SIP|VIP|IGP|IPMP
 turbo_pump < pump,vacuum ~ pump: turbo|turbopump|turbo pump|turbomolecular pump|турбонасос|турбомолекулярный насос|TMP
     |TP
-gauge < vacuum > pressure ~ pressure: gauge|gage|vacuum gauge|pressure gauge|ion gauge|cold cathode gauge|pirani|penning
-    |vacuum sensor|pressure sensor|вакуумметр|датчик вакуума|вакуумный датчик|датчик давления|манометр|VG|CCG|IG|IMG
-    |PIRG|VGC|GCC|GAU|PG|TCG
+gauge < vacuum > pressure ~ pressure: gauge|gage|vacuum gauge|pressure gauge|vacuum sensor|pressure sensor|вакуумметр
+    |датчик вакуума|вакуумный датчик|датчик давления|манометр|VG|GAU|PG|GAUG
+ion_gauge < gauge,vacuum > pressure ~ gauge: ion gauge|ionization gauge|hot cathode gauge|IG|HCG
+cold_cathode < gauge,vacuum > pressure ~ gauge: cold cathode|cold cathode gauge|penning|penning gauge|CCG|IMG|VGC|GCC
+    |VGCC
+pirani < gauge,vacuum > pressure ~ gauge: pirani|pirani gauge|convectron|thermocouple gauge|пирани|PIRG|TCG|VGP
 valve: valve|gate valve|клапан|шибер|затвор|задвижка|вентиль|VLV|GV|VV|VGV|VALV
 gas_analyser < vacuum: residual gas analyzer|residual gas analyser|анализатор газа|RGA
 shutter: shutter|stopper|заслонка|SHT|SHTR|SHUT
 mirror: mirror|зеркало|MIR|MIRR
 monochromator: monochromator|mono|монохроматор|DCM
-motor: motor|stage|actuator|mover|двигатель|мотор|подвижка|привод|MTR|MOT
+motor: motor|actuator|mover|stepper|двигатель|мотор|подвижка|привод|MTR|MOT
 cryomodule < cryogenics: cryomodule|cryostat|криомодуль|криостат|CRYM|CM
 chiller < cooling: chiller|thermostat|чиллер|термостат|CHL|CHLR
 thermometer > temperature ~ temperature: thermocouple|thermometer|temperature sensor|термопара|термометр
     |датчик температуры|TC|RTD
 event_receiver < timing: event receiver|приемник событий|EVR
 event_generator < timing: event generator|генератор событий|EVG
+rfq < rf: rfq|radio frequency quadrupole
+magnetron < rf: magnetron|магнетрон
+circulator < rf: circulator|циркулятор|CIRC
+attenuator: attenuator|аттенюатор|ATT|ATTN
+stripper: stripper|stripping foil|foil|обдирка|фольга
+deflector: deflector|deflecting cavity|дефлектор|TCAV|TDS|DEFL
+bump < magnet ~ kicker: bump|bumper|bump magnet|бамп|BMP
+fan: fan|blower|вентилятор
+door: door|дверь
+arrival_monitor: arrival time monitor|beam arrival monitor|BAM
 target: target|мишень|конвертер|TGT|TARG
 ioc: ioc|иок
 focusing+quadrupole: QF|QUADF|QFM
@@ -119,8 +137,8 @@ defocusing+quadrupole: QD|QUADD|QDM
 skew+quadrupole: SQ|QS|SQUAD|SKQ|SQF|SQD
 focusing+sextupole: SF
 defocusing+sextupole: SD
-horizontal+corrector: HC|CH|CX|XC|HCM|HCOR|XCOR|HSTR|SX|STH|STX
-vertical+corrector: VC|CV|CY|YC|VCM|VCOR|YCOR|VSTR|SY|STV|STY
+horizontal+corrector: HC|CH|CX|XC|HCM|HCOR|XCOR|HSTR|SX|STH|STX|HS|CORH|CORX
+vertical+corrector: VC|CV|CY|YC|VCM|VCOR|YCOR|VSTR|SY|STV|STY|VS|CORV|CORY
 """
 
 # They tell one device, or one of its signals, from its like.
@@ -144,20 +162,22 @@ helium < cryogenics: helium|гелий|гелиевый|HE|LHE
 nitrogen < cryogenics: nitrogen|азот|LN2
 forward: forward|incident|падающий|прямой|FWD|FW|FORW|FOR
 reflected: reflected|reverse|reflection|отраженный|обратный|REV|REFL|RFL|RFLD
-inlet: inlet|input|entrance|entry|вход|входной|INP|INL
-outlet: outlet|output|exit|return|выход|выходной|OUTL|RET
-upstream: upstream|US
-downstream: downstream|DS
+inlet ~ upstream: inlet|input|entrance|entry|вход|входной|INP|INL
+outlet ~ downstream: outlet|output|exit|return|выход|выходной|OUTL|RET
+upstream ~ inlet: upstream|beginning|start|начало|US
+downstream ~ outlet: downstream|end|конец|DS
 upper: upper|top|верхний|UPR
 bottom: bottom|нижний|BOT
 left: left|левый
 right_side: right|правый
 fast: fast|быстрый
 slow: slow|медленный
-high: high|maximum|max|highest|максимум|максимальный|HI
-low: low|minimum|lowest|минимум|минимальный|LO|MIN
+high ~ maximum: high|высокий|HI
+low ~ minimum: low|низкий|LO
 pulse: pulse|импульс|импульсный|PLS|PULS
 bunch: bunch|сгусток|банч|BNCH
+middle: middle|center|centre|central|mid|середина|центр|центральный|CTR
+net: net
 total: total|overall|полный|суммарный|TOT
 """
 
@@ -166,7 +186,6 @@ VAGUE = """
 beam: beam|electron beam|пучок|пучка|пучке
 sensor: sensor|monitor|detector|probe|meter|датчик|монитор|детектор|измеритель|DET|SENS
 ring: ring|кольцо|кольца
-line: line|линия
 loop: loop|circuit|контур
 rate: rate|темп
 instant: instantaneous|instant|live|мгновенный|INST

@@ -14,48 +14,49 @@ QUANTITIES = """
 current ~ strength,kick,field: current|amperage|amps|excitation|ток|I|CUR|CURR|CRNT|IMON|ISET
 beam_current < current ~ current_monitor,charge,current: beam current|stored current|stored beam|stored beam current
     |ring current|circulating current|ток пучка|накопленный ток|IBEAM
-voltage: voltage|volts|potential|напряжение|V|U|VOLT|VLT|VMON|VSET
+voltage ~ amplitude,gradient: voltage|volts|potential|напряжение|V|U|VOLT|VLT|VMON|VSET
 high_voltage < voltage ~ voltage: high voltage|высокое напряжение|высоковольтный|HV
-power: power|wattage|мощность|PWR|POW|P
+power ~ intensity,amplitude,switch: power|wattage|мощность|PWR|POW|P
 phase: phase|фаза|PH|PHS|PHA|PHAS|PHI|PDES|PACT
 amplitude ~ voltage,gradient: amplitude|амплитуда|AMP|AMPL|ADES|AACT
 gradient ~ strength,amplitude,voltage,field: gradient|градиент|GRAD
-frequency: frequency|частота|FREQ|FRQ|F
+frequency ~ repetition: frequency|частота|FREQ|FRQ|F
 repetition < frequency ~ frequency: repetition rate|rep rate|repetition frequency|частота повторения|PRF|REPRATE
 strength ~ kick,field,gradient,current: strength|сила|K|KL
 kick ~ strength,angle,current,field: kick|deflection|кик|удар
 field ~ strength,current,amplitude: field|magnetic field|поле|FLD|BDES|BACT|BCTRL
 angle ~ kick: angle|угол|угла|ANG
-position: position|location|displacement|coordinate|centroid|положение|позиция|координата|POS|POSN|PSN
+position ~ gap,open,status: position|displacement|coordinate|centroid|положение|позиция|координата|POS|POSN|PSN
 bpm+position: orbit|trajectory|beam position|beam orbit|орбита|траектория|положение пучка|ORB
-size: size|beam size|spot size|sigma|размер|размер пучка|сигма|SIG|SIZ|SZ|FWHM
+size ~ rms,width,image: size|beam size|spot size|beam profile|profile|beam width|sigma|размер|размер пучка|сигма|SIG|SIZ
+    |SZ|FWHM
 width ~ size,length: width|ширина|WID|WDTH
-length ~ width: length|duration|длина|длительность|LEN
+length ~ width,lifetime: length|how long|duration|длина|длительность|LEN
 charge ~ intensity,beam_current: charge|заряд|CHG|CHRG|TMIT|Q
 intensity ~ sum,charge,beam_current: intensity|интенсивность|INTEN
 sum ~ intensity: sum|sum signal|сумма|суммарный сигнал
-energy: energy|энергия|ENER|ENRG|EGY|ENG|E
+energy ~ power,voltage: energy|энергия|ENER|ENRG|EGY|ENG|E
 spread: energy spread|spread|разброс|разброс энергии
 emittance: emittance|эмиттанс|EMIT|EMT
 tune: tune|betatron tune|working point|бетатронная частота|рабочая точка|NU
 chromaticity: chromaticity|хроматизм|хроматичность|CHROM
 lifetime: lifetime|life time|время жизни|LIFE|TAU|LT
-pressure: pressure|vacuum level|vacuum pressure|давление|уровень вакуума|P|PRES|PRESS|PRS|PR
+pressure ~ vacuum: pressure|vacuum level|vacuum pressure|давление|уровень вакуума|P|PRES|PRESS|PRS|PR
 temperature: temperature|temp|hot|warm|температура|T|TMP|TEM
 flow: flow|flow rate|flowrate|расход|поток|проток|FLW|FL
-level: level|уровень|уровня|LVL|LEV
+level ~ dose,intensity,pressure: level|уровень|уровня|LVL|LEV
 humidity: humidity|влажность|HUM|RH
 dose < radiation ~ radiation,loss: dose|dose rate|radiation level|доза|мощность дозы|уровень радиации|радиационный фон
 loss ~ loss_monitor: loss|losses|beam loss|потери|потери пучка
-gap: gap|зазор
-tuner ~ detuning: tuner|plunger|тюнер|плунжер|TUN|TNR
+gap ~ position: gap|opening|зазор
+tuner ~ detuning: tuner|tuner position|plunger|тюнер|плунжер|TUN|TNR
 detuning ~ tuner: detuning|detune|расстройка
 delay: delay|задержка|DLY|DEL
-speed: speed|velocity|скорость|обороты|SPD|VEL|VELO|RPM
-count: count|counter|счетчик|CNT
+speed ~ frequency: speed|how fast|velocity|скорость|обороты|SPD|VEL|VELO|RPM
+count ~ rate: count|counter|счетчик|CNT
 wavelength: wavelength|длина волны|LAMBDA|WL
 efficiency: efficiency|transmission|эффективность|прохождение|EFF
-image: image|picture|изображение|картинка|IMG
+image ~ size: image|picture|изображение|картинка|IMG
 exposure: exposure|экспозиция|выдержка|EXPO
 resistance: resistance|сопротивление
 polarization: polarization|polarisation|поляризация
@@ -63,7 +64,8 @@ polarization: polarization|polarisation|поляризация
 
 ROLES = """
 setpoint: setpoint|set point|set value|setting|demand|desired|requested|commanded|programmed|target value|уставка
-    |уставок|заданный|задание|установленный|SP|SET|SETP|SETPT|STPT|DES|DMD|REQ|AO|CTRL|WR|ISET|VSET|BDES|BCTRL|PDES|ADES
+    |уставок|заданный|задание|установленный|SP|SET|SETP|SETPT|STPT|DES|DMD|REQ|AO|AC|CTRL|WR|ISET|VSET|BDES|BCTRL|PDES
+    |ADES
 readback: readback|read back|readout|reading|measured|measurement|actual|monitored|показание|измеренный|фактический
     |реальный|обратное чтение|RB|RBV|RBK|RBCK|RDBK|RDB|RD|READ|MON|MEA|MEAS|ACT|GET|AI|AM|IMON|VMON|BACT|PACT|AACT
 """
@@ -78,20 +80,23 @@ interlock < status ~ fault: interlock|permit|блокировка|ILK|INTLK|ILCK
 ready < status ~ status: ready|readiness|готовность|готов|RDY|OK
 valid < status ~ status: valid|validity|достоверность|VLD
 connected < status: connected|connection|online|связь|подключен|CONN
-switch < status ~ status: on off|powered|enable|enabled|disabled|switched on|turned on|energized|running|включен
-    |выключен|включение|вкл|ON|OFF|ENA|ENBL|ENAB|EN|ONOFF
+switch < status ~ status: on off|on or off|power on|power state|powered|enable|enabled|disabled|switched on|turned on
+    |energized|running|включен|выключен|включение|вкл|ON|OFF|ENA|ENBL|ENAB|EN|ONOFF
 open ~ status,position: open|opened|открыт|открытый|OPN
 closed ~ open,status,position: closed|close|shut|закрыт|закрытый|CLS|CLSD
 command ~ setpoint: command|control|команда|управление|CMD|CTL
 reset: reset|сброс|RST
 mode: mode|режим
 golden: golden|reference|nominal|design|ideal|эталон|эталонный|опорный|золотой|номинальный|проектный|GOLD|REF|NOM
+inserted ~ status,position: insert|inserted|retract|retracted|in out|in or out|введен|выведен
 offset: offset|смещение нуля|офсет|сдвиг|OFS|OFFS|OFST
 gain: gain|усиление|коэффициент усиления
 calibration: calibration|scale factor|калибровка|CAL|CALIB
 limit: limit|threshold|tolerance|предел|порог|допуск|LIM|LIMT|THR|THRESH|HIHI|LOLO|TOL
 average: average|averaged|mean|средний|усредненный|AVG|AVE
 rms: rms|jitter|noise|ripple|standard deviation|stability|скз|шум|пульсации|STD|SDEV
+maximum ~ high: maximum|max|highest|peak|максимум|максимальный|пиковый
+minimum ~ low: minimum|min|lowest|минимум|минимальный
 raw: raw|сырой|необработанный|ADC
 ramp: ramp|ramp rate|slew|slew rate|скорость нарастания|RMP
 waveform: waveform|trace|turn by turn|buffer|осциллограмма|пооборотный|WF|WFM|TBT|HIST
