@@ -66,12 +66,14 @@ def main():
     with tempfile.TemporaryDirectory() as folder:
         listing = Path(folder, "channels.csv")
         listing.write_text("\n".join(("name,description", *rows())))
-        with Ioc(
-            Path(folder), "".join(f'record(ai,"B:{n}"){{field(VAL,"{n}")}}\n' for n in range(1000))
-        ).running() as ioc:
-            with installation("--epics", ioc.address) as sava:
-                reading(sava, ioc)
-                finding(sava, listing)
+        with (
+            Ioc(
+                Path(folder), "".join(f'record(ai,"B:{n}"){{field(VAL,"{n}")}}\n' for n in range(1000))
+            ).running() as ioc,
+            installation("--epics", ioc.address) as sava,
+        ):
+            reading(sava, ioc)
+            finding(sava, listing)
 
 
 def reading(sava, ioc):
@@ -107,6 +109,5 @@ def finding(sava, listing):
         f"find: {spread([timed_ms(lambda text=text: find(text) or sys.exit(text)) for text in texts])} (target 50 ms)"
     )
     print(f"memory: {memory()}, from {empty} (target 500 MB)")
-    print(
-        f"start-up: {restart_s():.1f} s, from {empty_s:.1f} s; first find {timed_ms(lambda: find(texts[0])) / 1e3:.1f} s later"
-    )
+    full_s, first_s = restart_s(), timed_ms(lambda: find(texts[0])) / 1e3
+    print(f"start-up: {full_s:.1f} s, from {empty_s:.1f} s; first find {first_s:.1f} s later")

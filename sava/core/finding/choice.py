@@ -11,7 +11,6 @@ from sava.core.finding.request import Clause, Parser, Pick
 
 MOST_WORDS, MOST_CLAUSES = 400, 60
 _NAMING = {"device", "quantity", "system"}
-_EITHER = ("or", "или")  # left unread, so that "set A or B" is never taken for both
 _STRUCTURE = {"and", "but", "all", "both", "of", "from", "number", "the", "signals", "values", "anywhere", "measure"}
 
 
@@ -43,8 +42,13 @@ class Chooser:
         names = [name for clause in clauses for name in self.index.names(self._clause(clause, like))]
         if names:
             first, last = min(self.tokens), max(self.tokens)
-            joining = (atom for atom in found if atom.part in _STRUCTURE and atom.word.text not in _EITHER)
+            joining = (
+                atom
+                for atom in found
+                if atom.part in _STRUCTURE and not (self.writing and atom.word.text in grammar.EITHER)
+            )
             opening = ("all", "both", "but", "from", "signals", "anywhere")
+            self.tokens.update(*(a.tokens for a in found if a.word.text in ("one", "ones") and a.tokens[0] == last + 1))
             self.tokens.update(*(a.tokens for a in joining if first < a.tokens[0] < last or a.part in opening))
         left = (atom for atom in found if atom.part in ("term", "unknown") and atom.tokens[0] not in self.tokens)
         ignored = tuple(dict.fromkeys(atom.terms[0].text if atom.terms else atom.word.text for atom in left))

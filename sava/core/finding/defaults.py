@@ -36,6 +36,8 @@ def usual_signals(index: Index, bits: int, clause: Clause, writing: bool, every_
         asked.update(name for name in index.aspects if "@status" in index.lexicon[name].implies)
         if names & set(index.aspects) == {"@status"}:
             bits = prefer(bits, index.lead("status") | index.lead("state"))
+    said = (index.lead(key(t.text)) for t in clause.terms if t.kind == "aspect" and t.text and t.name == "@switch")
+    bits = prefer(bits, *said)  # "enabled" is not "disabled"
     if writing:
         bits = prefer(bits, index.lead("@setpoint") | index.lead("@command"), ~index.lead("@readback"))
     if every_setpoint:

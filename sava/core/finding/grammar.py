@@ -48,7 +48,7 @@ NEVER = frozenset(
     " when whether why who me my we us our you your it this that these those there here with by as about up down out"
     " off over under above below than so just only too now right currently present presently today yesterday value"
     " need want like see look know let help name names called named related associated available"
-    " system systems much many more some same other again plot correct watch log zero turn switch"
+    " system systems much many more some same again plot correct watch log zero turn switch"
     " turned going doing s t entire whole full current's compare use using"
     " не нет ни если бы ли а но же мне нам сейчас теперь это его ее их значение включи выключи отключи открой закрой"
     " измерь измерить называется называются есть".split()
@@ -60,6 +60,7 @@ UNITS = re.compile(
     r"|суток|день|дня|дней|раз|раза"
 )
 
+EITHER = ("or", "или")  # left unread in a write, so that "set A or B" is never taken for both
 NEIGHBOURS = {"next": 1, "следующ": 1, "previous": -1, "предыдущ": -1}
 _EN = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
 _RU = "перв втор трет четверт пят шест седьм восьм девят десят".split()

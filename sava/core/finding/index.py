@@ -198,6 +198,19 @@ class Index:
             self._values[np.minimum(self._starts[places] + self._outer_place[places], len(self._values) - 1)]
         )
 
+    def called(self, letters: str, spans: tuple[tuple[int, int], ...]) -> int:
+        """The devices that the catalogue calls exactly so, as OTR2 and not OTRS2."""
+        known = self._short_names.get(letters, ())
+        return self.of_places([place for number, place in known if any(low <= number <= high for low, high in spans)])
+
+    @cached_property
+    def _short_names(self) -> dict[str, list[tuple[int, int]]]:
+        names = defaultdict(list)
+        for place, channel in enumerate(self.channels):
+            if channel.device and (match := re.fullmatch(r"([a-z]+)[-_]?(\d{1,9})", channel.device.casefold())):
+                names[match[1]].append((int(match[2]), place))
+        return names
+
     def family_of(self, shape: int) -> str:
         return _DIGITS.sub("0", self.stem(self._models[shape]))
 

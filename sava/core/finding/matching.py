@@ -77,7 +77,8 @@ def of_pick(index: Index, pick: Pick) -> Demand:
         return Demand(pick, NUMBER_WEIGHT + WEIGHTS["place"], ((labelled, 1), (outer, 0.9), (own, 0.5)))
     spelt = not label.name.startswith("@") and pick.tokens[0] in label.tokens
     if spelt and labelled:
-        return Demand(pick, NUMBER_WEIGHT, ((labelled, 1),))
+        called = index.called(label.text, pick.spans)
+        return Demand(pick, NUMBER_WEIGHT, ((called, 1), (labelled, 0.95)))
     return Demand(pick, NUMBER_WEIGHT, ((labelled & own, 1), (labelled, 0.9), (own, 0.85)))
 
 

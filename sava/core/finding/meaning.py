@@ -34,6 +34,10 @@ class _Part(NamedTuple):
     is_number: bool = False
     bits: frozenset[str] = frozenset()  # the words that it is glued from
 
+    @property
+    def size(self) -> int:
+        return max(map(len, self.words), default=0)
+
 
 class Reader:
     def __init__(self, lexicon: Lexicon) -> None:
@@ -50,10 +54,10 @@ class Reader:
         named = {term for part in (*parts, *extra) for term in part.sure} | _role(parts)
         told = self._told(head, parts, named)
         lead = self._closed(named | told)
-        lead = self._completed(lead | self._guesses([*parts, *extra], lead))
+        lead = self._completed(lead | self._guesses([*parts, *(p for p in extra if p.size > 1)], lead))
         lead.update(*(part.words for part in (*parts, *head, *extra)))
         aside = {term for part in (*head, *tail) for term in part.sure}
-        aside.update(*(part.guessed for part in parts if max(map(len, part.words), default=0) > 2))
+        aside.update(*(part.guessed for part in parts if part.size > 2))
         if "@transfer_line" in lead:  # it runs between other machines, and belongs to neither
             ends = lead & {"@booster", "@storage_ring", "@linac"}
             lead, aside = lead - ends, aside | ends
@@ -103,9 +107,9 @@ class Reader:
                 fitting = [term for term in fitting if self.lexicon[term].kind != unlikely]
             elif "device" in self._kinds(part.guessed) and "device" not in kinds:
                 continue
-            elif place < len(words) - 2 and max(map(len, part.words), default=0) == 1:
+            elif place < len(words) - 2 and part.size == 1:
                 fitting = [term for term in fitting if self.lexicon[term].kind != "quantity"]
-            if max(map(len, part.words), default=0) < 3 and "device" in self._kinds(guesses - GENERAL):
+            if part.size < 3 and "device" in self._kinds(guesses - GENERAL):
                 fitting = [term for term in fitting if self.lexicon[term].kind != "device" or term in GENERAL]
             guesses.update(fitting)
         everything = known | guesses
@@ -192,6 +196,8 @@ def _role(parts: list[_Part]) -> set[str]:
     last = next((part for part in reversed(parts) if not part.is_number), None)
     if last is None:
         return set()
+    if last.size == 1 and len(parts) > 2 and last is parts[-1] and not parts[-2].is_number:  # Cur-S and Cur-R
+        return {role for letter, role in (("s", "@setpoint"), ("r", "@readback")) if letter in last.words}
     return {"@readback"} if "monitor" in last.words else {"@setpoint", "@readback"}.intersection(last.guessed)
 
 

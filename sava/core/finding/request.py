@@ -146,7 +146,7 @@ class Parser:
                 label is not None and self._part(after) == "term" and self.atoms[after].terms[-1][:2] == label[:2]
             )
             after += repeated
-            if not (joint or repeated) or self._part(after) != "cardinal":
+            if not (joint or (repeated and after == at + 1)) or self._part(after) != "cardinal":
                 break
             value = self.atoms[after].value
             if not repeated and self._is_unit(after + 1):
@@ -208,7 +208,7 @@ class Parser:
 
     def _joint(self, at: int) -> str:
         gap = self.atoms[at].word.gap.strip() if at < len(self.atoms) else "…"
-        if gap == "…":
+        if gap == "…" or (self.writing and self._text(at) in grammar.EITHER):
             return ""
         if self._part(at) == "to" or self._text(at) == "по" or gap in ("-", "–", "—", "..", "..."):
             return "to"
