@@ -43,12 +43,13 @@ VERBS: dict[Verb, tuple[str, ...]] = {
 _VERBS = {verb: Phrases(*words) for verb, words in VERBS.items()}
 ANY_VERB = Phrases(*(words for group in VERBS.values() for words in group))
 _NO_ORDER = re.compile(r"\w{3,}ing|\w+(?:[^s]s|[юувыао]|[иеяюа]т|ся|ние)")
+SAME = Phrases("same|do the same|same thing|likewise|то же|то же самое|так же|столько же|аналогично")
 _COMPARATIVES = ("higher", "more", "less", "больше", "меньше", "выше", "ниже")
 _OUT_OF = Phrases("off|from|от|из|с|у")
 STATES = ("On", "Off", "Open", "Closed")
 FACTORS = {"double": 2.0, "halve": 0.5, "flip": -1.0}
 _TO = {"to", "at", "=", ">", "→", "into", "в", "до", "равным", "равной", "равно", "значение", "value"}
-_BY, _FROM = {"by", "на"}, {"from", "с", "со", "от"}
+_BY, _FROM = {"by", "на"}, {"from", "с", "со", "от", "вместо"}
 _JOINS = {"and", "then", "и", "а", "затем", "потом"}
 _TIMES = Phrases("times|раза|раз")
 _NOT_A_LABEL = Phrases("it|this|that|what|something|nothing|same|default|normal|previous|before|max|min|было|обратно")
@@ -129,7 +130,7 @@ def _value(clause: Sentence, *, marked: bool = False) -> tuple[quantities.Quanti
             amount.value.is_integer() and amount.value > 0 and not amount.units and not re.search("[.,+]", first.text)
         )
         led, last = before in _TO | _BY, span.stop > max(clause.unread) or clause.word(span.stop) in _BY | {"to"}
-        if before not in _FROM and (not plain or led or (last and not marked)):
+        if not _is_start(clause, span) and (not plain or led or (last and not marked)):
             ranked.append(((not plain, led, span.start), amount, span))
     return max(ranked, key=lambda entry: entry[0])[1:] if ranked else None
 
@@ -153,9 +154,8 @@ def take_change(clause: Sentence, verb: Verb | None) -> Change | None:
     if before == "=" and clause.gap(span.start - 1) == "-":
         verb, before = "down", "by"
     plain = value.is_integer() and not units and first.text.isalnum()
-    if not verb and before not in _TO | _BY and (plain or value < 0):
-        return None
-    if not verb and before == "at":
+    in_range = plain and span.start > 1 and clause.tokens[span.start - 2].text.isdecimal()  # "correctors 1 to 3"
+    if not verb and (before == "at" or in_range or (plain and before not in _TO | _BY)):
         return None
     clause.drop(*span, *[span.start - 1] * (before in _TO | _BY))
     if gap in ("-", "–", "—") or (clause.lang == "en" and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", first.text)):
@@ -170,15 +170,21 @@ def take_change(clause: Sentence, verb: Verb | None) -> Change | None:
     signed = plus or value < 0
     if before == "by" or (verb == "shift" and before not in _TO) or (verb is None and plus and before not in _TO):
         return Change(by=value, units=units)
+    if not verb and value < 0 and before not in _TO | _BY:
+        return Change(by=value, units=units, doubt="to or by")
     if verb == "change" and before == "на":
         return Change(by=value, units=units, doubt="" if signed else "to or by")
     return Change(to=value, units=units)
 
 
+def _is_start(clause: Sentence, span: range) -> bool:
+    return clause.word(span.start - 1) in _FROM or clause.word(span.start - 2) == "instead"
+
+
 def _drop_start(clause: Sentence) -> None:
     """In "from 0.1 to 0.2" only the end matters: the proposal shows the true start."""
     for amount, span in quantities.every(clause):
-        if clause.word(span.start - 1) in _FROM and (amount.units or not amount.value.is_integer() or not amount.value):
+        if _is_start(clause, span) and (amount.units or not amount.value.is_integer() or not amount.value):
             clause.drop(span.start - 1, *span)
 
 

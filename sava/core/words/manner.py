@@ -32,6 +32,12 @@ DOUBT = Phrases(
     "should i|should we|why|who|how do|how to|how can|how would|can i|may i|is it safe|is it ok|did|was|were|unless",
     "не|нельзя|никогда|если|ли|почему|зачем|кто|как мне|допустим|предположим|что будет",
 )
+_HOW_TO = re.compile(
+    r"how (?:to|(?:do|can|should|would) (?:i|we|you|one))\b|what (?:to do|(?:should|do) (?:i|we) do)\b"
+    r"|(?:как|каким образом|чем)(?: (?:мне|нам|лучше|правильно|можно|надо|нужно))* \w+(?:ть|ться|сти|йти)\b"
+    r"|что (?:мне )?делать",
+    re.IGNORECASE,
+)
 _REPORTED = re.compile(r"[a-z]{2,}[^e]ed|[а-я]{2,}[аеиуыя]л[аио]?(?:с[яь])?|[а-я]{3,}[еа]н[аоы]?")
 _LOOK_REPORTED = ("обнули", "занули", "удали", "раздели")
 
@@ -50,6 +56,11 @@ def excuse_courtesy(sentence: Sentence) -> bool:
         opening = ends[opening]
     sentence.idle = frozenset((*range(opening), *(index for span in sentence.find_all(COURTESY) for index in span)))
     return any(span.start in sentence.idle for span in requests)
+
+
+def asks_how(sentence: Sentence) -> bool:
+    """ "How do I check the vacuum?" asks for the manual, and not for the check."""
+    return bool(_HOW_TO.search(sentence.text, 0, 100))
 
 
 def is_reported(verb: Token) -> bool:

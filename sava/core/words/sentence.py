@@ -16,7 +16,8 @@ __all__ = ["FILLER", "Phrases", "Sentence", "Token", "World", "language_of", "st
 
 # Of a longer request, such as a pasted note, only the beginning and the end are examined.
 MOST_WORDS, HEAD, TAIL = 400, 60, 20
-_CHUNK = re.compile(r"[^\s,;=?!()\"«»]*[^\s,;=?!()\"«».]")
+_CHUNK = re.compile(r"[^\s,;=?!()\"«»]{0,120}[^\s,;=?!()\"«».]")
+_LIKE_A_NAME = re.compile(r"(?=.*_|[A-Z]{2}.*[\d.-])[A-Za-z][\w.-]+", re.ASCII)
 
 
 def language_of(text: str, otherwise: Lang) -> Lang:
@@ -149,16 +150,21 @@ class Sentence:
 
 
 def _with_names(text: str, tokens: tuple[Token, ...], catalogue: Catalogue) -> tuple[Token, ...]:
-    """A catalogued name is one token even without a colon, unless it could be a plain word."""
+    """A catalogued name is one token even without a colon. With no catalogue, so is whatever looks like a name."""
+    known = catalogue.channels
     names = [
         Token("name", m[0], m[0].casefold(), *m.span())
-        for m in _CHUNK.finditer(text[:20_000])
-        if ":" not in m[0] and m[0] in catalogue.channels and not (m[0].isalpha() and m[0][1:].islower())
+        for m in _CHUNK.finditer(text, 0, 20_000)
+        if ":" not in m[0] and (m[0] in known if known else _LIKE_A_NAME.fullmatch(m[0])) and not _is_plain(m[0])
     ]
     if not names:
         return tokens
     covered = {place for name in names for place in range(name.start, name.end)}
     return tuple(sorted((*names, *(t for t in tokens if t.start not in covered)), key=lambda token: token.start))
+
+
+def _is_plain(word: str) -> bool:
+    return word.isalpha() and (len(word) == 1 or word[1:].islower())
 
 
 def _abridged(tokens: tuple[Token, ...]) -> tuple[Token, ...]:

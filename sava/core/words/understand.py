@@ -11,7 +11,7 @@ from sava.core.people import Role
 from sava.core.registry import Args, Registry, Rule
 from sava.core.reply import Focus
 from sava.core.values import Unclear
-from sava.core.words.manner import NO, YES, excuse_courtesy, is_only, is_reported
+from sava.core.words.manner import NO, YES, asks_how, excuse_courtesy, in_doubt, is_only, is_reported
 from sava.core.words.sentence import Sentence
 
 __all__ = ["NO", "YES", "Heard", "hear", "is_only", "understand"]
@@ -26,6 +26,7 @@ class Heard(NamedTuple):
     calls: list[Args]
     question: Unclear | None = None
     ignored: tuple[str, ...] = ()  # the words that it does not account for
+    quoted: bool = False  # it passes the words on, as a note or a search does
     triggered: bool = False  # a word that names the action was said
 
 
@@ -46,7 +47,7 @@ def hear(sentence: Sentence, registry: Registry) -> Heard | None:
 
 def _best(sentence: Sentence, registry: Registry) -> Heard | None:
     asks = not excuse_courtesy(sentence) and "?" in sentence.text
-    before, stems = sentence.world.focus.call, sentence.every_stem
+    before, stems, how = sentence.world.focus.call, sentence.every_stem, asks_how(sentence)
     best: tuple[tuple[int, ...], Heard] | None = None
     for rule in registry.rules:
         if rule.phrases and rule.phrases.firsts.isdisjoint(stems):
@@ -56,20 +57,20 @@ def _best(sentence: Sentence, registry: Registry) -> Heard | None:
             continue
         own = sentence.copy()
         own.drop(*trigger)
-        if not (heard := _try(rule, own)):
+        if not (heard := _try(rule, own)) or (how and not own.quoted):
             continue
         left, tools = own.leftover(), [registry.tool(type(args).__name__) for args in heard.calls]
-        writes, acts = any(tool.writes for tool in tools), any(tool.role.includes(Role.OPERATOR) for tool in tools)
+        writes, acts = _writes(heard, registry), any(tool.role.includes(Role.OPERATOR) for tool in tools)
         # A negation or a "what if" is a word left over, so it never becomes a proposal.
         if (left and (writes or rule.whole)) or (writes and asks) or len(left) * 2 > len(sentence.tokens):
             continue
         if acts and trigger and not own.quoted and is_reported(sentence.tokens[trigger.start]):
             continue
         # Words understood count for more than words merely passed on, as a note's or a search's are.
-        continues = bool(before and tools and tools[0].name == before.tool)
+        continues = bool(before and tools and tools[0].name == before.tool and not writes)
         rank = (len(left), own.quoted, trigger.start, -len(trigger), not continues)
         if best is None or rank < best[0]:
-            best = rank, heard._replace(ignored=tuple(token.text for token in left), triggered=bool(trigger))
+            best = rank, Heard(heard.calls, heard.question, tuple(t.text for t in left), own.quoted, bool(trigger))
     return best[1] if best else None
 
 
@@ -83,6 +84,10 @@ def _try(rule: Rule, sentence: Sentence) -> Heard | None:
     return Heard([found] if isinstance(found, Args) else list(found)) if found else None
 
 
+def _writes(heard: Heard, registry: Registry) -> bool:
+    return any(registry.tool(type(args).__name__).writes for args in heard.calls)
+
+
 def _in_two(sentence: Sentence, registry: Registry) -> Heard | None:
     """ "Check the orbit and correct it": a look, and then one more thing, each understood whole."""
     text, world = sentence.text, sentence.world
@@ -90,10 +95,12 @@ def _in_two(sentence: Sentence, registry: Registry) -> Heard | None:
         first = _best(Sentence.of(text[: joint.start()], sentence.lang, world), registry)
         if not first or first.ignored or first.question or "?" in joint[0]:
             continue
-        if any(registry.tool(type(args).__name__).writes for args in first.calls):
-            continue  # what follows would run before the proposal is confirmed
+        if _writes(first, registry):  # what follows would run before the proposal is confirmed
+            continue
         focus = Focus(call=first.calls[-1].call(), pvs=getattr(first.calls[-1], "pvs", ()))
         second = _best(Sentence.of(text[joint.end() :], sentence.lang, replace(world, focus=focus)), registry)
-        if second and second.calls and not second.ignored:
+        if not second or second.question or second.ignored:
+            continue
+        if not (_writes(second, registry) and (first.quoted or in_doubt(sentence))):  # "if it is bad, close the valve"
             return Heard(first.calls + second.calls, triggered=True)
     return None

@@ -3,6 +3,7 @@
 import re
 
 from sava.core.words import finder, slots
+from sava.core.words.changes import SAME
 from sava.core.words.sentence import Phrases, Sentence
 from sava.core.words.siblings import switches
 from sava.services.agents.controller import agent
@@ -25,6 +26,7 @@ AROUND = Phrases(
     "стоят|выставлено|выставлен|там|тут|нас|него|нее|них|нем|его|ее|их|он|она|они|это|этот|момент|данный момент|из|от",
     "вдоль|оба|обе|каждый|только|канал|канала|пв|сигнал|уровень|есть|идет|выглядит|творится|ось|оси|координата|щас",
 )
+VALUES = Phrases("read|poll|value|опроси|прочитай|считай|значения|показания")
 MORE = Phrases(
     "what about|how about|same|the same for|same thing|as well|как насчет|что насчет|то же|то же самое|также"
 )
@@ -39,17 +41,15 @@ OTHER_KIND = Phrases(
     "how|why|when|whenever|who|if|unless|once|until|not|don't|dont|never|would|should|will|was|were|did|which|mean",
     "explain|describe|define|work|purpose|used|name|called|find|search|notify|alert|warn|watch|monitor|keep|alarm",
     "limit|allowed|safe|manual|procedure|instructions|docs|documentation|logbook|log|entries|incident|train|practice",
-    "set|change|move|put|make|turn|switch|raise|lower|zero|correct|fix|scan|calibrate|reset|restart|replace",
+    "set|change|move|put|make|turn|switch|raise|lower|zero|correct|fix|scan|calibrate|reset|restart|replace|happen",
     "как|почему|зачем|отчего|когда|кто|если|пока|не|нельзя|будет|был|была|было|были|такое|значит|означает|объясни",
     "расскажи|опиши|нужен|называется|имя|название|найди|сообщи|предупреди|уведоми|следи|тревога|аларм|предел|лимит",
     "допустимый|можно|инструкция|документация|журнал|записи|инцидент|тренировка|поставь|установи|измени|включи",
-    "выключи|обнули|исправь|скорректируй|делать|устроен|заменили",
+    "выключи|обнули|исправь|скорректируй|делать|устроен|заменили|измеряет|меряет|случилось|произошло",
 )
-EXPLAIN = Phrases(
-    "what is a|what is an|what's a|what's an|what does a|what does an|how do|how to|how can|how i|how does a",
-    "how does an",
-    "how is a|how is an|how are they|что есть",
-)
+EXPLAIN = Phrases("what is a|what is an|what's a|what's an|what does a|what does an|how does a|how is a|что есть")
+_ORDER = re.compile(r"turn|switch|set|включи\w*|выключи\w*|отключи\w*|установи(?:те)?|задай(?:те)?|выставь(?:те)?")
+_ABOUT_NAMES = re.compile(r"\b(?:channels|pvs|каналы|каналов)\b|сколько (?:всего )?\w+(?:ов|ей)\b", re.I)
 _GENERAL = re.compile(r"what (?:are|is) \w+(?: for)?\W*|what (?:is|are) .* for\W*", re.IGNORECASE)
 
 
@@ -58,10 +58,16 @@ def hear_read(sentence: Sentence) -> GetPV | None:
     specific = any(token.kind != "word" or not token.text.isalpha() for token in sentence.tokens)
     if sentence.find(EXPLAIN) or (not specific and _GENERAL.fullmatch(sentence.text[:200])):
         return None
-    focus, opening = sentence.world.focus, sentence.word(0)
+    focus, opening, whole = sentence.world.focus, sentence.word(0), sentence.copy()
+    if _ORDER.fullmatch(sentence.word(next((i for i in sentence.unread if i not in sentence.idle), 0))):
+        return None
+    if _ABOUT_NAMES.search(sentence.text, 0, 200) and not sentence.find(VALUES) and ":" not in sentence.text:
+        return None
     specific = specific or any(map(sentence.find, slots.PLANES.values()))
     more, again = sentence.take_all(MORE), sentence.take_all(AGAIN)
     verb = sentence.take_all(VERBS)
+    if more and not verb and focus.call and focus.call.tool == "SetPV" and whole.find(SAME):
+        return None
     state = _state_asked(sentence)
     # "And PK7?" keeps the plane of the last read, while "read PK7" stands alone, unless it names no device.
     follows = more or not verb or opening in ("and", "а", "и")
@@ -73,9 +79,12 @@ def hear_read(sentence: Sentence) -> GetPV | None:
     pvs = (switches(sentence, pvs, state) or pvs) if state else pvs
     pronoun = verb and any(token.word in ("it", "them", "они", "он", "его", "их") for _, token in sentence)
     sentence.take_all(AROUND)
+    if verb and "_" in sentence.text and sentence.leftover() and (names := _bare_names(whole)):
+        sentence.unread.clear()
+        return GetPV(pvs=names)
     if not pvs:
         repeats = (again and focus.call and (verb or focus.call.tool == GetPV.__name__)) or pronoun
-        pvs = focus.pvs if repeats and not sentence.leftover() else _bare_names(sentence) if verb else ()
+        pvs = focus.pvs if repeats and not sentence.leftover() else ()
     if not pvs or len(pvs) > MOST_READ:
         return None
     if left := sentence.leftover():
@@ -99,10 +108,8 @@ def _state_asked(sentence: Sentence) -> str:
 
 
 def _bare_names(sentence: Sentence) -> tuple[str, ...]:
-    """Names without a colon, such as TEMP_1, that no catalogue has."""
+    """Names without a colon, such as TEMP_1, that the catalogue lacks."""
+    sentence.take_all(VERBS)
     left = sentence.leftover()
-    typed = sentence.text[left[0].start : left[-1].end].replace(",", " ").split() if left else []
-    if not all(name.isascii() and not name.isalpha() and ("_" in name or name.isupper()) for name in typed):
-        return ()
-    sentence.unread.clear()
-    return tuple(typed)
+    typed = sentence.text[left[0].start : left[-1].end].replace(",", " ").split()
+    return tuple(typed) if all(name.isascii() and "_" in name for name in typed) else ()

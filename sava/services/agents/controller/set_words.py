@@ -7,7 +7,7 @@ from sava.core.reply import Offer
 from sava.core.values import Unclear
 from sava.core.words import finder, slots
 from sava.core.words.answers import Choice
-from sava.core.words.changes import ANY_VERB, STATES, Change, Verb, clauses, take_change, take_verb
+from sava.core.words.changes import ANY_VERB, SAME, STATES, Change, Verb, clauses, take_change, take_verb
 from sava.core.words.manner import in_doubt
 from sava.core.words.sentence import Phrases, Sentence
 from sava.core.words.siblings import related, switches
@@ -23,7 +23,6 @@ ASIDE = Phrases(
 )
 IT = Phrases("it|that|this|that one|this one|there|его|ее|ему|ей|это|этот|него|нем|там|туда")
 THEM = Phrases("them|those|these|их|им|них|эти")
-SAME = Phrases("same|do the same|same thing|likewise|то же|то же самое|так же|столько же|аналогично")
 RATHER = Phrases("no|actually|rather|better|i meant|нет|лучше|вернее|точнее")
 EVERY = Phrases("all|every|each|both|все|всех|всем|каждый|оба|обе|обоих")
 _PLURAL = re.compile(r"[a-z]{2,}[^suia]s|\w+(?:ор|он|ер|ап|нит|ос)(?:ы|ов|ах|ам)|\w+(?:ые|ых|пол(?:и|ей|ях))")
@@ -113,9 +112,14 @@ def _channels(clause: Sentence, verb: Verb | None, like: tuple[str, ...], *, alo
     """`alone`: with no channel named, the last one spoken of is meant."""
     world = clause.world
     pronoun = clause.take_all(IT) | clause.take_all(THEM)
+    said = [token.text for _, token in clause]
     pvs = finder.channels(clause, writing=True, like=like or (world.focus.pvs if pronoun else ()))
     if not pvs and (pronoun or alone):
         pvs = related(clause, "setpoint", like or world.focus.pvs, writing=True)
+    if verb in ("On", "Off") and not switches(clause, pvs, verb):  # "the beam" alone is not the beam's switch
+        asked = Sentence.of(" ".join((*said, "on/off")), clause.lang, world)
+        if said and (pvs := finder.channels(asked, writing=True)) and not asked.leftover():
+            clause.unread.clear()
     return switches(clause, pvs, verb) if verb in STATES else pvs
 
 
@@ -136,10 +140,10 @@ def _doubt(clause: Sentence, pvs: tuple[str, ...], change: Change | None) -> Unc
             "which_number", en=en, ru="Это число можно понять двояко. Повторите запрос с числом вида -1000,5."
         )
     if change.doubt:
-        to, by = f"до {change.by:g}", f"на +{change.by:g}"
+        to, by = (f"{word} {change.by:+g}" for word in (("до", "на") if clause.lang == "ru" else ("to", "by")))
         both = ((to, Change(to=change.by, units=change.units)), (by, change))
         offers = [_offer(clause, words, pvs[0], meant) for words, meant in both if len(pvs) == 1]
-        return Choice("to_or_by", offers, en="To that value, or by that much?", ru=f"Изменить {to} или {by}?")
+        return Choice("to_or_by", offers, en=f"Change it {to}, or {by}?", ru=f"Изменить {to} или {by}?")
     return None
 
 

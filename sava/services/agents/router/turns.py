@@ -87,7 +87,7 @@ class Turn:
         if heard.question:
             raise heard.question
         replies = [await self.call(args.call(), "rules") for args in heard.calls]
-        if ignored := " ".join(heard.ignored[:10]):
+        if not heard.quoted and (ignored := " ".join(heard.ignored[:10])):
             replies.append(say(Text(en=f"Not understood: {ignored}.", ru=f"Не понято: {ignored}.")(request.lang)))
         return replies + lost
 

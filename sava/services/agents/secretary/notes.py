@@ -30,7 +30,7 @@ _ASK = (
 )
 _HEADING = rf"(?:(?:for|to|в|для) )?(?:{_BOOK}|журнала|протокола)(?: entry| note)?|заметка|запись{_PLACE}?"
 _BEFORE = re.compile(
-    rf"(?:(?:{_HEADING})\s*[:—]|(?:в журнал|for the log(?:book)?|for the record)\b|{_ASK}){_PLEASE}"
+    rf"(?:(?:{_HEADING})\s*(?::|—|-(?= ))|(?:в журнал|for the log(?:book)?|for the record)\b|{_ASK}){_PLEASE}"
     rf"(?:[,:]?\s+(?:that|saying|что|о том,? что)\b)?(?:[\s:,—]+(?:-\s)?|$)(.*?){_PLACE}?",
     re.I | re.S,
 )

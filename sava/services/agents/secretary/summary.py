@@ -37,7 +37,6 @@ AROUND = Phrases(
     "события|нужна|следующей|сменщика|нас|мы|тут|вообще|важного|интересного|время|дневную|конец|к",
 )
 EARLIER = Phrases("last|previous|прошлую|прошлой|предыдущую")
-HOW_TO = Phrases("what is a|how do|how to|how should|как сделать|как составить|как сдать|как подготовить")
 SHIFT = timedelta(hours=12)
 
 
@@ -49,9 +48,7 @@ class ShiftSummary(Args):
 
 
 @agent.hears(*SUMMARY, whole=True)
-def hear_summary(sentence: Sentence) -> ShiftSummary | None:
-    if sentence.find(HOW_TO):
-        return None
+def hear_summary(sentence: Sentence) -> ShiftSummary:
     period, now = slots.period(sentence), sentence.world.now
     sentence.take_all(AROUND)
     if period:

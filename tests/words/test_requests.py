@@ -1,0 +1,65 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from sava.core.catalogue import Catalogue, Channel
+from tests.support.words import converse, judge, requests
+
+
+@pytest.mark.parametrize("name", ["everyday.txt", "aside.txt"])
+def test_requests_are_understood_and_nothing_unasked_is_proposed(registry, name):
+    verdicts = {line: judge(registry, line) for line in requests(name)}
+    assert [line for line, (_, unasked) in verdicts.items() if unasked] == []
+    missed = [line for line, (right, _) in verdicts.items() if not right]
+    assert len(missed) <= len(verdicts) * (0.02 if name == "everyday.txt" else 0.1), "\n".join(missed)
+
+
+@pytest.mark.parametrize("lang", ["en", "ru"])
+def test_every_example_calls_its_own_tool(registry, lang):
+    heard = {tool.name: converse(registry, tool.example(lang)) for tool in registry.tools.values() if tool.example}
+    calls = {name: [type(args).__name__ for args in one.calls] if one else None for name, one in heard.items()}
+    # An example may name a snapshot or an entry that this empty installation lacks.
+    assert {name: tools for name, tools in calls.items() if tools and tools != [name]} == {}
+    assert all(calls[name] for name in ("GetPV", "SetPV", "ActionRecord", "ShiftSummary"))
+
+
+@pytest.mark.parametrize(
+    "frame",
+    ["don't {}", "never {}", "what if I {}", "should we {}", "how do I {}", "{} later", "he said {}", "{}, or not",
+     "не {}", "если я {}", "{} завтра", "кто сказал {}", "log: {}", "запиши: {}"],
+)  # fmt: skip
+def test_no_write_survives_a_negation_or_a_supposition(registry, frame):
+    orders = [line.split(" => ")[0] for line in requests("everyday.txt") if " => set " in line and ">>" not in line]
+    assert [order for order in orders if not judge(registry, f"{frame.format(order)} => safe")[0]] == []
+
+
+@pytest.mark.parametrize("names", [(), ("TEMP_1", "PS1-CURR", "Mode")])
+def test_names_without_a_colon(registry, names):
+    catalogue = Catalogue.of(map(Channel, names))
+    assert converse(registry, "read TEMP_1, PS1-CURR", catalogue=catalogue).calls[0].pvs == ("TEMP_1", "PS1-CURR")
+    (write,) = converse(registry, 'set PS1-CURR to "no beam"', catalogue=catalogue).calls[0].writes
+    assert (write.pv, write.to) == ("PS1-CURR", "no beam")
+
+
+def test_a_name_that_the_catalogue_lacks_is_still_read(registry):
+    assert converse(registry, "read TEMP_1").calls[0].pvs == ("TEMP_1",)
+
+
+def test_long_requests_keep_every_name_and_every_word(registry):
+    names = tuple(f"SR:C{n}:X" for n in range(5000))
+    assert converse(registry, "read " + ", ".join(names)).calls[0].pvs == names
+    note = "The klystron tripped, and we reset it. " * 400 + "End"
+    assert converse(registry, f"log: {note}").calls[0].text == note
+
+
+WORDS = sorted({word for line in requests("everyday.txt") for word in line.split(" => ")[0].split()} - {">>"})
+ODD = ["1e999", "25:61", "31.02.2026", "0001-01-01", "9999-12-31", "99999999999", "years", "ago", "since", '""', "_"]
+
+
+@settings(max_examples=1500)
+@given(
+    st.lists(st.lists(st.sampled_from(WORDS) | st.sampled_from(ODD), max_size=7).map(" ".join), min_size=1, max_size=2)
+)
+def test_no_words_break_a_rule(registry, texts):
+    heard = converse(registry, *texts)
+    assert heard is None or heard.question or all(args.call() for args in heard.calls)
