@@ -207,7 +207,7 @@ def test_doctor_says_what_to_fix(site, model):
         return {finding["name"]: finding for finding in site.json("doctor", status=status)}
 
     model.script(calls(("Ping", "")))
-    assert all(findings(None)[name]["ok"] for name in ("nats", "database", "epics")) and len(model.requests) == 1
+    assert {name for name, found in findings(None).items() if found["ok"]} >= {"nats", "database", "epics", "model"}
     model.script("Pong")
     assert "--jinja" in findings(1)["model"]["text"]
     model.script(Raw(401, "{}"))

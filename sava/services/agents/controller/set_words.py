@@ -112,14 +112,9 @@ def _channels(clause: Sentence, verb: Verb | None, like: tuple[str, ...], *, alo
     """`alone`: with no channel named, the last one spoken of is meant."""
     world = clause.world
     pronoun = clause.take_all(IT) | clause.take_all(THEM)
-    said = [token.text for _, token in clause]
     pvs = finder.channels(clause, writing=True, like=like or (world.focus.pvs if pronoun else ()))
     if not pvs and (pronoun or alone):
         pvs = related(clause, "setpoint", like or world.focus.pvs, writing=True)
-    if verb in ("On", "Off") and not switches(clause, pvs, verb):  # "the beam" alone is not the beam's switch
-        asked = Sentence.of(" ".join((*said, "on/off")), clause.lang, world)
-        if said and (pvs := finder.channels(asked, writing=True)) and not asked.leftover():
-            clause.unread.clear()
     return switches(clause, pvs, verb) if verb in STATES else pvs
 
 
