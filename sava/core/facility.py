@@ -1,10 +1,12 @@
 """What is particular to a facility. All of it is data."""
 
+from collections import Counter
+from collections.abc import Sequence
 from datetime import datetime
-from typing import Literal
+from typing import Literal, Self
 from zoneinfo import ZoneInfo
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from sava.core.channels import Pv
 from sava.core.config import Facility, Trait
@@ -12,6 +14,7 @@ from sava.core.events import Event, Fold
 from sava.core.values import Text, Value
 
 Plane = Literal["x", "y"]
+PLANES: tuple[Plane, ...] = ("x", "y")
 
 
 class About(Trait):
@@ -42,14 +45,36 @@ class Line(Value):
     reach: float = Field(default=1.0, gt=0, description="How far one correction may move a corrector.")
     settle_s: float = Field(default=1.0, ge=0, description="From a write until the pickups show all of it.")
     period_s: float = Field(default=1.0, gt=0, description="Between two fresh pickup values.")
+    beam: Pv | None = Field(default=None, description="Its charge or current; a fall by half is a lost beam.")
+    depends_on: tuple[Pv, ...] = Field(
+        default=(), description="Names or patterns of the setpoints that shape the response matrix."
+    )
+    ring: bool = Field(default=False, description="The first pickup follows the last.")
+    continues: str = Field(default="", description="The line that follows, in which a bump may be closed.")
+
+    @model_validator(mode="after")
+    def _each_once(self) -> Self:
+        if twice := [pv for pv, count in Counter(self.channels()).items() if count > 1]:
+            raise ValueError(f"{twice[0]} is listed twice")
+        return self
 
     def optics(self, plane: Plane) -> Optics:
         return self.x if plane == "x" else self.y
+
+    def channels(self, planes: Sequence[Plane] = PLANES) -> list[str]:
+        return [pv for optics in map(self.optics, planes) for pv in (*optics.pickups, *optics.correctors)]
 
 
 class Orbit(Trait):
     key = "orbit"
     lines: dict[str, Line] = Field(default={}, description="By name. The first is meant when none is named.")
+
+    @model_validator(mode="after")
+    def _continued(self) -> Self:
+        for name, line in self.lines.items():
+            if line.continues and (line.continues == name or line.continues not in self.lines):
+                raise ValueError(f"{name} continues in {line.continues}, which is no other line")
+        return self
 
 
 class FacilityDescribed(Event):

@@ -63,7 +63,7 @@ def tell_outcome(
         blocks=(*blocks, *report.blocks),
         offers=tuple(offers),
         problem=problem,
-        data={"run": run, "outcome": outcome},
+        data=report.data | {"run": run, "outcome": outcome},
         lang=lang,
         machine=envelope.machine,
     )

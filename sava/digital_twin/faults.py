@@ -92,8 +92,10 @@ class Simulation:
             raise ValueError(f"{kind} can't happen to {device!r}, only to: {shown}.")
         if not drift and (plane or hidden):
             raise ValueError("Only corrector-drift has a plane, or can be hidden.")
-        if plane not in (None, "x", "y"):
-            raise ValueError("The plane is x or y.")
+        planes = [one for one in "xy" if (named, one) in self.setpoints]
+        if plane and plane not in planes:
+            raise ValueError(f"{named} steers in {' and '.join(planes)}.")
+        drawn_plane = planes[0] if len(planes) == 1 else drawn_plane
         if usual.sizes is None and (size, over_s) != (None, None):
             raise ValueError(f"{kind} happens at once, and has no size.")
         least = -usual.most if usual.signed else 0

@@ -11,8 +11,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
+from signal import SIGINT, SIGTERM
 from typing import Any
 
+import uvloop
 from caproto import AccessRights, AlarmStatus, ChannelDouble, ChannelEnum
 
 from sava.digital_twin.backstage import ADDRESS_FILE
@@ -62,7 +64,20 @@ class Twin:
         self._channels = {signal.name: _channel(signal, self.plant) for signal in signals}
         self._instruments, self._published = Instruments(self.plant), dict[str, Measured]()
 
-    async def serve(self) -> None:
+    def run(self, port: int, ready: Callable[[], None] = lambda: None) -> None:
+        """Serve on loopback until told to stop."""
+        os.environ.update(
+            EPICS_CA_SERVER_PORT=str(port),
+            EPICS_CAS_SERVER_PORT=str(port),
+            EPICS_CAS_AUTO_BEACON_ADDR_LIST="NO",
+            EPICS_CAS_BEACON_ADDR_LIST="127.0.0.1",
+        )
+        try:
+            uvloop.run(self._serve(ready))
+        finally:
+            self.save()
+
+    async def _serve(self, ready: Callable[[], None]) -> None:
         self._server, self._ticked_s = Server(self._channels), time.monotonic()
         await self._tick(0)
         async with await asyncio.start_server(self._backstage, "127.0.0.1") as backstage:
@@ -70,13 +85,17 @@ class Twin:
                 address = {"port": backstage.sockets[0].getsockname()[1], "key": self._key}
                 _replace(self._autosave.with_name(ADDRESS_FILE), address)
             server = asyncio.create_task(self._server.run())
+            for number in (SIGINT, SIGTERM):
+                asyncio.get_running_loop().add_signal_handler(number, server.cancel)
+            ready()
             for tick in itertools.count(1):
                 await asyncio.wait([server], timeout=TICK_S)
                 if server.done():
-                    return server.result()  # type: ignore[no-any-return]
+                    break
                 await self._tick(tick)
                 self.save()
-        return None
+        if not server.cancelled():
+            server.result()
 
     async def _tick(self, tick: int) -> None:
         """Tick 0 updates every channel."""

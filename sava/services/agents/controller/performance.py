@@ -1,9 +1,11 @@
 """Performing a procedure's steps. This is the only code that sends a caput."""
 
 import asyncio
+import logging
 import statistics
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Generator, Sequence
+from datetime import datetime, timedelta
 from typing import Any
 
 from prometheus_client import Counter
@@ -11,17 +13,20 @@ from prometheus_client import Counter
 from sava.commands.site import Site
 from sava.core.channels import Reading
 from sava.core.deciders import decide_end, decide_write, follows, judge_write, own_run, require_unhalted
-from sava.core.envelope import Envelope
+from sava.core.envelope import Envelope, require_unexpired
 from sava.core.events import Origin
 from sava.core.policy import POLICY
-from sava.core.ports import AnEvent, Reader, Signals, Writer
-from sava.core.procedures import PLANS, Keep, Progress, Read, Report, Write
+from sava.core.ports import AnEvent, Blobs, Reader, Signals, Writer
+from sava.core.procedures import PLANS, Keep, Load, Progress, Read, Report, Step, Write, checked
 from sava.core.runs import MACHINE, ReadingsUsed, Run, RunProgress, WriteFailed, WriteOutcomeUnknown
 from sava.core.settings import ControlSettings
-from sava.core.values import Failed, Problem, Trouble
+from sava.core.values import Failed, Problem, Refused, Trouble
 
 WRITES = Counter("sava_writes", "Caputs, by the event that settled them.", ["outcome"])
 POLL_S = 0.05
+PATIENCE_S = 3
+READINGS_PER_EVENT = 2000
+logger = logging.getLogger(__name__)
 
 
 class Performance:
@@ -30,6 +35,8 @@ class Performance:
         self._limits = site.settings[ControlSettings]
         self._just_read = {reading.pv: reading for reading in present}  # good for the first step only
         self._readings_head = 0
+        self._stamps: dict[str, datetime | None] = {}  # of the last sample, until the next write
+        self._still: set[str] = set()  # channels that don't update by themselves
 
     async def perform(self) -> None:
         report, problem = Report(), None
@@ -37,7 +44,11 @@ class Performance:
             report = await self._steps()
         except Trouble as trouble:
             problem = trouble.problem
-        await self._end(report, problem)
+        try:
+            await self._end(report, problem)
+        except Refused as too_large:  # the run must end even if its tables and plots don't fit in the log
+            blocks = (too_large.problem(self._envelope.lang),)
+            await self._end(Report(blocks, achieved=report.achieved), problem)
 
     async def _end(self, report: Report, problem: Problem | None) -> None:
         def decide(run: Run) -> Any:
@@ -48,26 +59,36 @@ class Performance:
         await self._decide(decide)
 
     async def _steps(self) -> Report:
-        steps = PLANS[self._envelope.procedure].model_validate(self._envelope.plan).steps(self._envelope)
-        result: Any = None
-        while True:
-            try:
-                step = steps.send(result)
-            except StopIteration as end:
-                report: Report = end.value
-                return report
-            result = None
-            match step:
-                case Write():
-                    await self._write(step)
-                case Read():
-                    result = await self._measure(step)
-                case Progress():
-                    progress = RunProgress(run=self._envelope.id, text=step.text, fraction=step.fraction)
-                    await (await self._site.port(Signals)).send("progress", progress.model_dump_json().encode())
-                case Keep():
-                    await self._site.once(step.event, self._origin)
+        steps = _guarded(self._envelope, self._site.now())
+        step = next(steps)
+        while not isinstance(step, Report):
+            if (result := await self._take(step)) is None:
+                step = next(steps)
+            else:  # what follows a reading is arithmetic, which on a ring would hold up the other agents
+                step = await asyncio.to_thread(steps.send, result[0])
+        return step
+
+    async def _take(self, step: Step) -> tuple[Any] | None:
+        """What the step gives the procedure, if anything."""
+        if isinstance(step, Write):
+            await self._write(step)
             self._just_read = {}
+            return None
+        self._just_read = {}
+        await self._pause(0)
+        match step:
+            case Read():
+                return (await self._measure(step),)
+            case Load():
+                return (await (await self._site.port(Blobs)).get(step.sha256),)
+            case Progress():
+                progress = RunProgress(run=self._envelope.id, text=step.text, fraction=step.fraction)
+                await (await self._site.port(Signals)).send("progress", progress.model_dump_json().encode())
+            case Keep():
+                if step.content:
+                    await (await self._site.port(Blobs)).put(step.content)
+                await self._site.once(step.event, self._origin)
+        return None
 
     async def _decide(self, decider: Callable[[Run], AnEvent]) -> AnEvent:
         record = await self._site.decide(MACHINE, lambda m: decider(own_run(m, self._envelope.id)), self._origin)
@@ -79,6 +100,7 @@ class Performance:
     async def _write(self, write: Write) -> None:
         site, envelope = self._site, self._envelope
         writer, policy = await site.port(Writer), await site.mirror(POLICY)
+        self._stamps = {}
         old = self._just_read.get(write.pv) or (await self._read([write.pv]))[0]
         intent = await self._decide(lambda run: decide_write(run, envelope, policy.state, write, old, site.now()))
         # Nothing may come between the acknowledged intent and its one caput, and nothing may repeat it.
@@ -99,21 +121,75 @@ class Performance:
         (await self._site.state(POLICY)).require_readable(*read.pvs)
         samples = []
         for number in range(read.samples):
-            await self._pause(read.period_s if number else read.settle_s)
-            samples.append(await self._read(read.pvs))
-        readings = [_mean(series) for series in zip(*samples, strict=True)]
-        used = ReadingsUsed(run=self._envelope.id, readings=tuple(readings))
-        self._readings_head = (await self._site.log.append(used, self._origin, after=self._readings_head)).seq
-        return readings
+            wait_s = read.period_s if number else read.settle_s
+            samples.append(await self._fresh(read.pvs, wait_s, read.period_s))
+            for first in range(0, len(read.pvs), READINGS_PER_EVENT):
+                used = ReadingsUsed(run=self._envelope.id, readings=samples[-1][first : first + READINGS_PER_EVENT])
+                self._readings_head = (await self._site.log.append(used, self._origin, after=self._readings_head)).seq
+        return [_mean(series) for series in zip(*samples, strict=True)]
+
+    async def _fresh(self, pvs: Sequence[str], wait_s: float, period_s: float) -> list[Reading]:
+        """Wait, and then on until each IOC has stamped a new value: a slow one must not pass off an old one."""
+        began_s = time.monotonic()
+        if period_s and wait_s and not self._stamps.keys() >= set(pvs):
+            self._stamps = {reading.pv: reading.at for reading in await self._read(pvs)}
+        await self._pause(wait_s - (time.monotonic() - began_s))
+        readings = {reading.pv: reading for reading in await self._read(pvs)}
+
+        def old() -> list[str]:
+            answered = (reading for reading in readings.values() if reading.at and reading.pv not in self._still)
+            return [reading.pv for reading in answered if reading.at == self._stamps.get(reading.pv)]
+
+        patience_s = time.monotonic() + max(PATIENCE_S, 2 * period_s)
+        while period_s and wait_s and (waiting := old()):
+            if time.monotonic() > patience_s:
+                self._still.update(waiting)
+                break
+            await self._pause(POLL_S / 2)
+            readings |= {reading.pv: reading for reading in await self._read(waiting)}
+        self._stamps = {pv: reading.at for pv, reading in readings.items()}
+        return [readings[pv] for pv in pvs]
 
     async def _pause(self, seconds: float) -> None:
         """A long wait must not delay Stop."""
         until_s = time.monotonic() + seconds
         while True:
             require_unhalted(own_run(await self._site.state(MACHINE), self._envelope.id))
+            require_unexpired(self._envelope, self._site.now())
             if (left_s := until_s - time.monotonic()) <= 0:
                 return
             await asyncio.sleep(min(left_s, POLL_S))
+
+
+def _guarded(envelope: Envelope, now: datetime) -> Generator[Step | Report, Any, None]:
+    """The procedure's steps and then its report. Whatever is wrong with its code comes out as `Failed`."""
+    try:
+        plan = PLANS[envelope.procedure].model_validate(envelope.plan)
+        if now + timedelta(seconds=plan.duration_s) >= envelope.expires_at:
+            raise Failed(
+                "no_time",
+                en="The proposal would expire before the run could end, so nothing was written. Ask again.",
+                ru="Предложение истекло бы до конца запуска, поэтому ничего не записано. Повторите запрос.",
+            )
+        steps, result = plan.steps(envelope), None
+        while True:
+            try:
+                step = steps.send(result)
+            except StopIteration as end:
+                report = end.value
+                break
+            result = yield checked(step, Step)
+        yield checked(report, Report)
+    except Trouble:
+        raise
+    except Exception as error:
+        logger.exception("the procedure of run %s failed", envelope.id)
+        cause = f"{type(error).__name__}: {error}"[:300]
+        raise Failed(
+            "procedure_failed",
+            en=f"The procedure broke off ({cause}). Nothing was undone.",
+            ru=f"Процедура оборвалась ({cause}). Ничего не отменено.",
+        ) from error
 
 
 def _mean(series: Sequence[Reading]) -> Reading:

@@ -1,0 +1,137 @@
+"""Requests to steer the beam. Each parser gives a tool's arguments, or None if the words are not for it."""
+
+from sava.core.facility import Orbit
+from sava.core.values import Unclear
+from sava.core.words import numbers, quantities, slots
+from sava.core.words import steering_words as say
+from sava.core.words.devices import Heard, devices, take_with_glue
+from sava.core.words.manner import is_reported
+from sava.core.words.saved import SNAPSHOT, known_names
+from sava.core.words.sentence import Phrases, Sentence
+
+
+def said(sentence: Sentence, phrases: Phrases) -> list[str]:
+    """The first word of each occurrence, even if it was taken."""
+    return [sentence.tokens[span.start].word for span in sentence.only(range(len(sentence.tokens))).find_all(phrases)]
+
+
+def take_verbs(sentence: Sentence, *verbs: Phrases) -> bool:
+    """Take those that command. A "measured" or «выполнена» stays, and so keeps the sentence from proposing."""
+    found = [span for phrases in verbs for span in sentence.find_all(phrases)]
+    spans = [span for span in found if not is_reported(sentence.tokens[span.start])]
+    sentence.drop(*(index for span in spans for index in span))
+    return bool(spans)
+
+
+def correction(sentence: Sentence) -> Heard | None:
+    heard, world, complaints = _options(sentence), sentence.world, sentence.find_all(say.COMPLAINT)
+    for span in complaints:
+        take_with_glue(sentence, span)
+    # "Reduce the beam" and "fix the beam" are not about where it goes.
+    orbit = sentence.take_all(say.ORBIT) and bool(said(sentence, say.PATH) or said(sentence, say.AIMING))
+    take_verbs(sentence, say.CORRECT, say.DO, say.ADJUST)
+    pointed = [span.start for span in sentence.find_all(say.IT) if "'" not in sentence.word(span.start)]
+    sentence.drop(*pointed)
+    by_means = bool(sentence.find(say.ONLY) or sentence.find(say.EXCEPT))
+    if (chosen := devices(sentence, ignore_pickups=bool(complaints))) is None:
+        return None
+    verbs = said(sentence, say.CORRECT)
+    lines = world.facility[Orbit].lines.values()
+    just_read = any(len({*line.x.pickups, *line.y.pickups} & set(world.focus.pvs)) > 1 for line in lines)
+    if verbs == ["correct"]:  # which is also an adjective, and what one does to a setpoint
+        meant = bool(pointed or by_means or heard or (chosen and "correctors" not in chosen))
+    else:
+        meant = bool(verbs or (pointed and just_read))
+    return heard | chosen if orbit or meant else None
+
+
+def preview(sentence: Sentence) -> Heard | None:
+    sentence.take_all(say.PREVIEW)
+    last = sentence.world.focus.call
+    if last and last.tool == "CalculateCorrection" and not sentence.find(say.CORRECT) and not sentence.find(say.ORBIT):
+        sentence.take_all(say.IT)
+        return dict(last.args) if said(sentence, slots.phrases("preview|dry run|предпросмотр")) else None
+    if not (sentence.find(say.CORRECT) or (sentence.find(say.ADJUST) and sentence.find(say.ORBIT))):
+        return None
+    heard = correction(sentence)
+    sentence.take_all(say.WONDER)
+    return heard
+
+
+def response(sentence: Sentence) -> Heard | None:
+    if not take_verbs(sentence, say.MEASURE):
+        return None
+    take_verbs(sentence, say.AFRESH, say.MATRIX, say.ORBIT)
+    heard = devices(sentence)
+    return None if heard is None or "pickups" in heard else heard
+
+
+def bump(sentence: Sentence) -> Heard | None:
+    if not ((named := said(sentence, say.BUMP)) or sentence.find(say.ORBIT)):
+        return None
+    take_verbs(sentence, say.ORBIT, say.BUMP, say.SHIFT, say.BUMP_AROUND)
+    sentence.take(slots.phrases("closed"))
+    amounts = quantities.every(sentence)
+    amounts = [each for each in amounts if each[0].units] or [each for each in amounts if each[0].value % 1]
+    if len(amounts) != 1:
+        return None
+    ((amount, span),) = amounts
+    before = sentence.word(span.start - 1)
+    if before in ("to", "до") or not (named or before in ("by", "на")):
+        return None  # a position, not a change
+    sentence.drop(*span)
+    chosen = devices(sentence) or {}
+    pickups = chosen.get("pickups", ())
+    if len(pickups) == 2 and len(chosen.get("planes", ())) != 1:
+        raise Unclear("which_plane", en="In which plane, x or y?", ru="В какой плоскости, x или y?")
+    if len(pickups) != 1 or "without" in chosen or len(chosen.get("correctors", ())) > 8:
+        return None
+    heard = {"pickup": pickups[0], "by": amount.value, "units": amount.units}
+    return heard | {key: chosen[key] for key in ("correctors",) if key in chosen}
+
+
+def _options(sentence: Sentence) -> Heard:
+    heard: Heard = {"remeasure": True} if sentence.take_all(say.NEW_MATRIX) else {}
+    if (names := known_names(sentence)) or sentence.find(say.REFERENCE):
+        heard["reference"] = names[0] if names else ""
+        for phrases in (say.REFERENCE, say.TOWARDS, SNAPSHOT):
+            sentence.take_all(phrases)
+    if (cutoff := number_after(sentence, say.CUTOFF, 0, 0.999)) is not None:
+        heard["cutoff"] = cutoff
+    shares = [number_after(sentence, say.SHARE, 1e-6, 1), *slots.choices(sentence, say.SHARES)]
+    for amount, span in quantities.every(sentence):
+        if amount.units == "%" and 0 < amount.value <= 100:
+            shares.append(amount.value / 100)
+            sentence.drop(*span)
+    if rounds := count_of(sentence, say.ROUNDS, 1, 20):
+        heard["iterations"] = rounds
+        sentence.take_all(say.AT_MOST)
+    elif sentence.take(slots.phrases("single step|single iteration|single pass|одним шагом")):
+        heard["iterations"] = 1
+    if len(shares := [share for share in shares if share]) > 1:
+        raise Unclear("which_share", en="What share of the step?", ru="Какую долю шага?")
+    if shares:
+        heard["fraction"] = shares[0]
+        sentence.take_all(say.STEP)
+        sentence.take_all(say.SHARE)
+    return heard
+
+
+def number_after(sentence: Sentence, label: Phrases, least: float, most: float) -> float | None:
+    """Take such as "gain of 0.5"."""
+    for span in sentence.find_all(label):
+        number = numbers.at(sentence, span.stop + (sentence.word(span.stop) in ("of", "=", "в")))
+        if number and least <= number.value <= most:
+            sentence.drop(*range(span.start, number.span.stop))
+            return number.value
+    return None
+
+
+def count_of(sentence: Sentence, noun: Phrases, least: int, most: int) -> int | None:
+    """Take such as "three iterations"."""
+    nouns = {span.start: span for span in sentence.find_all(noun)}
+    for value, span in numbers.every(sentence) if nouns else ():
+        if span.stop in nouns and least <= value <= most and value == int(value):
+            sentence.drop(*span, *nouns[span.stop])
+            return int(value)
+    return None
