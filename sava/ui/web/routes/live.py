@@ -16,7 +16,7 @@ from sava.core.envelope import ConsentEvent
 from sava.core.events import Event, Record
 from sava.core.messages import Message
 from sava.core.notices import NoticeIssued
-from sava.core.people import PEOPLE, PersonRemoved, Role
+from sava.core.people import PEOPLE, PersonRemoved, RequestRefused, Role
 from sava.core.runs import RunEnded, RunReviewed, RunStarted
 from sava.core.signin import AccessRevoked
 from sava.core.turns import ReplyComposed, RequestReceived
@@ -28,6 +28,7 @@ from sava.ui.web.access import Caller, door_of, site_of
 
 Seq = Annotated[int | None, Parameter(ge=0, le=2**62)]
 TICK_S = 0.5
+LINGER_S = 0.05
 HEARTBEAT_S = 2
 FOR_ALL = (NoticeIssued, ConsentEvent, RunStarted, RunEnded, RunReviewed)
 
@@ -78,8 +79,10 @@ class _Follower:
         self._events.add(record.type)
         if isinstance(event, AccessRevoked | PersonRemoved):
             self._checked_s = 0
-        own = isinstance(event, RequestReceived | ReplyComposed) and record.actor == self._request.user.name
-        if own or isinstance(event, FOR_ALL):
+        own = record.actor == self._request.user.name
+        if own and isinstance(event, RequestReceived):  # a quick reply then goes with it, and the page draws once
+            asyncio.get_running_loop().call_later(LINGER_S, self._news.set)
+        elif (own and isinstance(event, ReplyComposed | RequestRefused)) or isinstance(event, FOR_ALL):
             self._news.set()
 
     async def frames(self, for_s: float) -> AsyncIterator[bytes]:

@@ -42,10 +42,12 @@ export async function attempt(action) {
 
 /** One turn of the conversation. Its messages come back over the live stream, like anyone else's. */
 export async function say(text, more = {}) {
-  const sending = { text };
-  set({ sending: [...state.sending, sending] });
+  const sending = { text, after: state.messages?.at(-1)?.seq ?? 0 };
+  // A quick reply is drawn once, with no flicker of waiting before it.
+  const slow = setTimeout(() => set({ sending: [...state.sending, sending] }), 150);
   const reply = await attempt(() => api("/api/ask", { body: { text, lang: state.lang, ...more } }));
-  set({ sending: state.sending.filter((other) => other !== sending) });
+  clearTimeout(slow);
+  if (state.sending.includes(sending)) set({ sending: state.sending.filter((other) => other !== sending) });
   warnIfSilent(reply);
   return reply;
 }

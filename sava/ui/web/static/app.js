@@ -104,6 +104,7 @@ if (code != null) {
 set({ me: await api("/api/me").catch((error) => (error.status === 401 || set({ error: error.message }), null)) });
 if (state.me) {
   follow();
+  document.body.className = `on-${state.me.machine}`;
   // What was typed outlives a reload, as when the session ends in the middle of a sentence.
   const drafts = `draft of ${state.me.name}`;
   set({ draft: sessionStorage[drafts] ?? "" });

@@ -35,8 +35,6 @@ function take({ seq, now: time, messages, events, role, ...machine }) {
   aliveAt = Date.parse(time);
   set({ ...machine, lostAt: null, skewMs: aliveAt - Date.now() });
   if (!messages) return;
-  const heard = new Set(messages.map((message) => message.text));
-  for (const sending of state.sending) sending.heard ||= heard.has(sending.text);
   const unseen = document.hidden || state.route !== "chat" ? messages.filter((one) => one.kind === "notice") : [];
   set({ messages: merge(messages), unseen: [...(state.unseen ?? []), ...unseen] });
 }

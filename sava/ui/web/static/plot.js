@@ -87,10 +87,17 @@ export function Plot({ plot }) {
   useLayoutEffect(() => {
     const element = place.current;
     let chart;
-    // Only what is scrolled to is drawn.
-    const sight = new IntersectionObserver((seen) => {
-      if (seen.some((one) => one.isIntersecting)) chart ??= new uPlot(options(plot, element), align(plot.series), element);
-    });
+    // Only what is in sight is drawn, or a shift's worth of canvases would pile up.
+    const show = (seen) => {
+      if (seen) chart ??= new uPlot(options(plot, element), align(plot.series), element);
+      else if (chart) {
+        element.style.minHeight = `${element.offsetHeight}px`;
+        chart = void chart.destroy();
+      }
+    };
+    const { top, bottom } = element.getBoundingClientRect();
+    show(bottom > 0 && top < innerHeight); // the observer would say so only a frame later
+    const sight = new IntersectionObserver((changes) => show(changes.at(-1).isIntersecting), { scrollMargin: "300px" });
     const size = new ResizeObserver(() => {
       const width = element.clientWidth;
       if (chart && width && width !== chart.width) chart.setSize({ width, height: HEIGHT });

@@ -24,19 +24,26 @@ function Request({ message: { at, text, via, voice, files, answer } }) {
   </article>`;
 }
 
-function Message({ message, last }) {
-  const { kind, at, urgent, replies } = message;
-  const offers = last || kind === "notice";
+function Response({ message, offers }) {
+  const { kind, at, turn, urgent, replies } = message;
+  const reply = message.reply ?? replies[state.lang] ?? Object.values(replies)[0];
+  const outcome = turn ? null : OUTCOMES[reply.data.outcome];
+  const tone = kind === "notice" ? (urgent ? "bad" : "info") : (outcome?.tone ?? (reply.problem ? "warn" : ""));
+  return html`<article class="message ${kind}">
+    <time>${turn ? "" : clock(at)}</time>
+    <div class=${tone && `note ${tone}`}><${Reply} reply=${reply} offers=${offers} /></div>
+  </article>`;
+}
+
+function Item({ message, previous, offers }) {
   return useMemo(() => {
-    if (kind === "request") return html`<${Request} message=${message} />`;
-    const reply = message.reply ?? replies[state.lang] ?? Object.values(replies)[0];
-    const outcome = OUTCOMES[reply.data.outcome];
-    const tone = kind === "notice" ? (urgent ? "bad" : "info") : (outcome?.tone ?? (reply.problem ? "warn" : ""));
-    return html`<article class="message ${kind}">
-      <time>${message.turn ? "" : clock(at)}</time>
-      <div class=${tone && `note ${tone}`}><${Reply} reply=${reply} offers=${offers} /></div>
-    </article>`;
-  }, [message.seq, offers]);
+    const date = day(message.at);
+    const heading = message.new ? t("New conversation", "Новый разговор") : (!previous || day(previous.at) !== date) && date;
+    return html`<div class="item">
+      ${heading && html`<p class="divider">${heading}</p>`}
+      <${message.kind === "request" ? Request : Response} message=${message} offers=${offers} />
+    </div>`;
+  }, [message.seq, previous?.seq, offers]);
 }
 
 function Welcome() {
@@ -78,20 +85,16 @@ function Page() {
   const [scroller, follow] = useFollowing(messages, sending);
   const last = messages?.findLast((message) => message.kind !== "notice");
   const item = (message, index) => {
-    const date = day(message.at);
-    const heading = message.new ? t("New conversation", "Новый разговор") : (!index || day(messages[index - 1].at) !== date) && date;
-    return html`<div key=${message.seq} class="item">
-      ${heading && html`<p class="divider">${heading}</p>`}
-      <${Message} message=${message} last=${message === last} />
-    </div>`;
+    const offers = message === last || message.kind === "notice";
+    return html`<${Item} key=${message.seq} message=${message} previous=${messages[index - 1]} offers=${offers} />`;
   };
   return html`<div class="scroller" ...${scroller} tabindex="0">
       <div class="messages" role="log">
         ${more && html`<button class="quiet earlier" onClick=${() => attempt(loadEarlier)}>${t("Earlier messages", "Более ранние сообщения")}</button>`}
         ${messages?.map(item)}
         ${messages && !last && !more && html`<${Welcome} />`}
-        ${sending.map(({ text, heard }) => html`<article class="message pending">
-          <time /><p class="words dim">${heard ? "" : text} <span class="dots">•••</span></p>
+        ${sending.map(({ text, after }) => html`<article class="message pending">
+          <time /><p class="words dim">${messages?.some((one) => one.seq > after && one.text === text) ? "" : text} <span class="dots">•••</span></p>
         </article>`)}
       </div>
     </div>
