@@ -159,6 +159,22 @@ def test_notices_replace_their_thread_and_draw_every_block(open_as, shared, noti
     expect(page.locator(".reply").last).to_contain_text(f"{CORRECTOR} =")
 
 
+def test_a_long_conversation_pages_back_and_keeps_the_readers_place(browser, shared):
+    reader = add_person(shared, "reader")
+    for number in range(30):
+        reader.post("/api/ask", json={"text": f"Log: note {number}."})
+    with visit(browser, shared, "reader") as page:
+        expect(page.locator(".message")).to_have_count(40)
+        button(page, "Earlier messages").click()
+        expect(page.locator(".message")).to_have_count(60)
+        reading = page.locator(".request", has_text="note 10.")
+        reader.post("/api/ask", json={"text": "help"})
+        expect(page.locator(".message")).to_have_count(62)
+        expect(reading).to_be_in_viewport()
+        button(page, "↓ New messages").click()
+        expect(page.locator(".reply").last).to_be_in_viewport()
+
+
 def test_channel_names_complete(open_as):
     page = open_as("typist")
     page.keyboard.type("read MG-LA1:CL2:V")

@@ -1,7 +1,7 @@
 // The machine at a glance: the run, what waits for a second operator, and the orbit.
 import { say } from "./api.js";
 import { Progress, Proposal } from "./reply.js";
-import { clock, figure, html, may, set, state, t, unit, useRef, useShared, useState } from "./state.js";
+import { clock, figure, html, may, now, set, state, t, unit, useRef, useShared, useState } from "./state.js";
 
 const FLAWS = {
   busy: { en: "busy", ru: "занято" },
@@ -51,8 +51,25 @@ const roundUp = (value) => {
   return decade * [1, 2, 5, 10].find((step) => step * decade >= value);
 };
 
-// By units. Scales only grow, or a corrected orbit would look as bad as before; a click fits them afresh.
-let scales = { mm: 0.2, µm: 200, um: 200 };
+// One scale for each unit. It shrinks late and not too far, or a corrected orbit would look as bad as before.
+const HOLD_MS = 600_000;
+let smallest = { mm: 0.2, µm: 200, um: 200 };
+let scales = {};
+
+function rescale(traces) {
+  for (const units of new Set(traces.map((trace) => trace.units))) {
+    const alike = traces.filter((trace) => trace.units === units);
+    const largest = Math.max(smallest[units] ?? 0, ...alike.flatMap(({ pickups }) => pickups.map(({ value }) => Math.abs(value ?? 0))));
+    const [needed, old] = [largest && roundUp(largest), scales[units]];
+    if (needed && (!old || needed >= old.scale || now() > old.until)) scales[units] = { scale: needed, until: now() + HOLD_MS };
+  }
+}
+
+function fit() {
+  [smallest, scales] = [{}, {}];
+  set({ orbit: state.orbit?.slice() });
+}
+
 const lastGood = new Map(); // to show, greyed out, while a run moves the beam
 
 function Trace({ trace: { plane, units, pickups }, stale }) {
@@ -64,7 +81,7 @@ function Trace({ trace: { plane, units, pickups }, stale }) {
     lastGood.set(pickup.pv, value);
     return { ...pickup, flaw, value, tone: flaw ? "old" : ["", "warn", "bad"][pickup.severity] };
   });
-  const scale = scales[held.units] ?? 1;
+  const scale = scales[held.units]?.scale ?? 1;
   const fresh = points.filter(({ flaw, value }) => !flaw && value != null);
   const rms = Math.sqrt(fresh.reduce((sum, { value }) => sum + value ** 2, 0) / fresh.length);
   const decimals = Math.max(0, Math.min(9, 2 - Math.floor(Math.log10(scale) - 0.001)));
@@ -82,7 +99,7 @@ function Trace({ trace: { plane, units, pickups }, stale }) {
       <b>${plane}</b>
       ${fresh.length > 0 && html`<span>${t("rms", "скз")} <strong>${fixed(rms)}</strong> ${unit(held.units)}</span>`}
       <span class="warn">${flaws.join(", ")}</span>
-      ${held.units in scales && html`<button class="quiet" title=${t("Fit the scale", "Подобрать масштаб")} onClick=${() => ((scales = {}), set({ orbit: state.orbit?.slice() }))}>
+      ${held.units in scales && html`<button class="quiet" title=${t("Fit the scale", "Подобрать масштаб")} onClick=${fit}>
         ±${figure(scale, held.units)}
       </button>`}
     </div>
@@ -98,10 +115,7 @@ function Orbit() {
   const { orbit, lostAt } = useShared("orbit", "lostAt");
   const last = useRef([]);
   const traces = (last.current = orbit ?? last.current);
-  for (const { units, pickups } of traces) {
-    const largest = Math.max(...pickups.map(({ value }) => Math.abs(value ?? 0)));
-    if (largest) scales[units] = Math.max(scales[units] ?? 0, roundUp(largest));
-  }
+  rescale(traces);
   if (orbit?.length === 0) {
     return html`<p class="dim">${t("The facility's description names no pickups to show.", "В описании установки нет пикапов.")}</p>`;
   }

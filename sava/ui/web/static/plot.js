@@ -2,6 +2,11 @@
 import { figure, formatTime, html, moment, unit, useLayoutEffect, useRef } from "./state.js";
 
 const HEIGHT = 190;
+// Devices along the beam are compared with the axis, so zero stays in view.
+const NAMED = {
+  x: { time: false, range: (_, low, high) => [low - 0.3, high + 0.3] },
+  y0: { range: (_, low, high) => uPlot.rangeNum(Math.min(0, low), Math.max(0, high), 0.1, true) },
+};
 
 /** One x column for all series. Null is a gap; undefined only means that the x belongs to another series. */
 function align(series) {
@@ -49,7 +54,7 @@ function options({ series, x_label, x_ticks, timezone }, element) {
     width: element.clientWidth,
     height: HEIGHT,
     tzDate: timezone ? (at) => uPlot.tzDate(new Date(at * 1000), timezone) : undefined,
-    scales: { x: { time: Boolean(timezone), range: named ? (_, low, high) => [low - 0.3, high + 0.3] : undefined } },
+    scales: named ? NAMED : { x: { time: Boolean(timezone) } },
     axes: [
       { ...axis, ...x, label: x_label || undefined, labelSize: 16 },
       ...allUnits.map((units, n) => ({
@@ -107,7 +112,7 @@ export function Plot({ plot }) {
     return () => (sight.disconnect(), size.disconnect(), chart?.destroy());
   }, [plot]);
   return html`<figure class="plot">
-    <figcaption>${plot.title}${plot.timezone && html` <span class="dim">${plot.timezone}</span>`}</figcaption>
+    <figcaption>${plot.title}${!plot.title.includes(plot.timezone) && html` <span class="dim">${plot.timezone}</span>`}</figcaption>
     <div ref=${place} role="img" aria-label=${plot.title} />
   </figure>`;
 }

@@ -63,32 +63,40 @@ function Welcome() {
   </section>`;
 }
 
-/** Keep to the newest message, unless the person has scrolled away. A long one is shown from its beginning. */
-function useFollowing(messages, sending) {
+/** Keeps to the newest message, unless the person has scrolled away. A long one is shown from its beginning. */
+function Scroller({ newest, waiting, place, children }) {
   const scroller = useRef();
-  const place = useRef({ following: true, top: 0 }).current;
+  const [below, setBelow] = useState(null);
   useLayoutEffect(() => {
-    if (!place.following) return;
+    if (!place.following) return setBelow("news");
     const element = scroller.current;
     element.scrollTop = 0; // the bottom: the scroller is reversed
-    const newest = !sending.length && element.querySelector(".item:last-of-type");
-    if (newest) element.scrollTop = Math.min(0, newest.getBoundingClientRect().top - element.getBoundingClientRect().top - 40);
+    const item = !waiting && element.querySelector(".item:last-of-type");
+    if (item) element.scrollTop = Math.min(0, item.getBoundingClientRect().top - element.getBoundingClientRect().top - 40);
     place.top = element.scrollTop;
     forgetOldest();
-  }, [messages?.at(-1)?.seq, sending.length]);
-  const onScroll = ({ target: { scrollTop } }) => (place.following = scrollTop > -50 || Math.abs(scrollTop - place.top) < 2);
-  return [{ ref: scroller, onScroll }, () => (place.following = true)];
+  }, [newest, waiting]);
+  const onScroll = ({ target: { scrollTop } }) => {
+    place.following = scrollTop > -50 || Math.abs(scrollTop - place.top) < 2;
+    setBelow((old) => (scrollTop > -50 ? null : (old ?? "more")));
+  };
+  return html`<div class="scroller" ref=${scroller} onScroll=${onScroll} tabindex="0">${children}</div>
+    <div class="below">
+      ${below && html`<button class=${below === "news" ? "primary" : ""} onClick=${() => (scroller.current.scrollTop = 0)}>
+        ↓ ${below === "news" ? t("New messages", "Новые сообщения") : t("More below", "Ниже есть ещё")}
+      </button>`}
+    </div>`;
 }
 
 function Page() {
   const { messages, more, sending } = useShared("messages", "more", "sending");
-  const [scroller, follow] = useFollowing(messages, sending);
+  const place = useRef({ following: true, top: 0 }).current;
   const last = messages?.findLast((message) => message.kind !== "notice");
   const item = (message, index) => {
     const offers = message === last || message.kind === "notice";
     return html`<${Item} key=${message.seq} message=${message} previous=${messages[index - 1]} offers=${offers} />`;
   };
-  return html`<div class="scroller" ...${scroller} tabindex="0">
+  return html`<${Scroller} newest=${messages?.at(-1)?.seq} waiting=${sending.length} place=${place}>
       <div class="messages" role="log">
         ${more && html`<button class="quiet earlier" onClick=${() => attempt(loadEarlier)}>${t("Earlier messages", "Более ранние сообщения")}</button>`}
         ${messages?.map(item)}
@@ -97,8 +105,8 @@ function Page() {
           <time /><p class="words dim">${messages?.some((one) => one.seq > after && one.text === text) ? "" : text} <span class="dots">•••</span></p>
         </article>`)}
       </div>
-    </div>
-    <${Composer} onSend=${follow} />`;
+    <//>
+    <${Composer} onSend=${() => (place.following = true)} />`;
 }
 
 export default { title: { en: "Conversation", ru: "Разговор" }, role: "knowledge", order: 0, Page };

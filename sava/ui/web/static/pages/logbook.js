@@ -31,7 +31,7 @@ function Entry({ entry }) {
 
 function Entries({ entries }) {
   return html`<div>
-    ${entries.toReversed().map((entry, index, all) => html`<div key=${entry.number}>
+    ${[...entries].reverse().map((entry, index, all) => html`<div key=${entry.number}>
       ${(!index || day(all[index - 1].at) !== day(entry.at)) && html`<p class="day dim">${day(entry.at)}</p>`}
       <${Entry} entry=${entry} />
     </div>`)}
