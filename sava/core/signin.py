@@ -20,7 +20,9 @@ class SignInSettings(Setting):
     )
     code_minutes: float = Field(default=10, gt=0, le=24 * 60, description="How long a one-time code works.")
     session_hours: float = Field(default=24, gt=0, le=24 * 366, description="How long a sign-in lasts.")
-    requests_per_s: float = Field(default=50, gt=0, description="For each person, after a burst of 20 seconds' worth.")
+    requests_per_s: float = Field(
+        default=50, gt=0, description="For a person in one interface, after a burst of 20 seconds' worth."
+    )
 
 
 class Grant(Value):

@@ -107,11 +107,12 @@ def test_a_remote_terminal_signs_in_and_out(shared, tmp_path):
 
 
 def test_expiry_and_limits(tmp_path):
-    settings = "[signin]\ncode_minutes = 0.05\nsession_hours = 0.001\nrequests_per_s = 0.2"
+    settings = "[signin]\ncode_minutes = 0.1\nsession_hours = 0.002\nrequests_per_s = 0.2"
     with Installation(tmp_path, settings=settings).running() as sava:
         script = add_person(sava, "zoya", via="script")
         code, session = code_for(sava, "zoya"), signed_in(sava, "zoya")
         assert 429 in [script.get("/api/status").status_code for _ in range(10)]
+        assert session.get("/api/status").status_code != 429
         assert all(sava.http.get("/api/status").is_success for _ in range(10))
         eventually(lambda: session.get("/api/status").status_code == 401)
         assert session.post("/api/sign-in", json={"code": code}).status_code == 401

@@ -77,6 +77,6 @@ async def guard(connection: Connection, handler: BaseRouteHandler) -> None:
     scope["user"], scope["auth"] = who, held = await door.identify(connection)
     if held is None:  # the owner is always an administrator, and could overload the computer anyway
         return
-    door.requests.spend(who.name)
+    door.requests.spend(f"{who.via} {who.name}")  # a runaway script must not keep its person from pressing Stop
     async with gateway_of(connection).acting(who, role, scope["path"]):
         pass
