@@ -16,7 +16,7 @@ LARGEST_RECORDING_BYTES = 12 * 2**20
 MOST_SPOKEN, MOST_ROWS, MOST_DEVICES = 400, 3, 16
 # Whisper takes these for what was said before, and keeps to their words and spelling.
 PRIMERS = Text(
-    en="Accelerator control room: orbit, pickup, BPM, corrector, quadrupole, klystron, linac, mrad, logbook, shift.",
+    en="Accelerator: plot, orbit, pickup, BPM, corrector, quadrupole, klystron, tripped, linac, mrad, logbook, shift.",
     ru="Пультовая ускорителя: орбита, пикап, корректор, квадруполь, клистрон, линак, мрад, журнал, смена.",
 )
 ON_SCREEN = Text(en="The rest is on the screen.", ru="Остальное на экране.")
@@ -76,6 +76,22 @@ def primers(catalogue: Catalogue, own: Spoken) -> Text:
     devices = [name for family in families.values() for name in dict.fromkeys((family[0], family[-1]))]
     names = ", ".join((*devices[:MOST_DEVICES], *own.words))
     return Text(en=f"{PRIMERS.en} {names}.", ru=f"{PRIMERS.ru} {names}.") if names else PRIMERS
+
+
+def respelt(heard: str, catalogue: Catalogue) -> str:
+    """Recognition runs spelt-out names into their neighbours ("PLOTPK4Y"), and improvises units."""
+
+    def part(word: re.Match[str]) -> str:
+        letters, number, plane = word.groups()
+        if word[0].casefold() not in catalogue.by_device:
+            for start in range(len(letters)):
+                # A letter or two before a known name may be another device's name.
+                if start not in (1, 2) and (letters[start:] + number).casefold() in catalogue.by_device:
+                    return f"{letters[:start].lower()} {letters[start:].upper()}{number} {plane.lower()}".strip()
+        return word[0]
+
+    heard = re.sub(r"(?<![\w:-])([a-z]+)-?(\d+)-?([xy]?)(?![\w:-])", part, heard, flags=re.I)
+    return re.sub(r"\bmill?[aei][- ]?radi[aeo]ns?\b", "mrad", heard, flags=re.I)
 
 
 def aloud(reply: Reply, catalogue: Catalogue) -> str:

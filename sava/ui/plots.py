@@ -3,7 +3,7 @@
 import asyncio
 import io
 import textwrap
-import threading
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, Literal
@@ -26,17 +26,17 @@ STYLE: dict[Any, Any] = {
 }
 WIDTH_IN, AXES_HEIGHT_IN, LINE_IN, DPI = 8.0, 3.3, 0.23, 140
 MOST_IN_LEGEND, MOST_TICKS, DAY_S = 24, 40, 86400
-_drawing = threading.Lock()  # matplotlib's settings and fonts are shared between threads
+# One thread, since matplotlib's settings are global, and it keeps fonts for each thread that draws.
+_drawing = ThreadPoolExecutor(1, "plots")
 
 
 async def picture(plot: Plot, form: Form = "png") -> bytes:
     """`render`, off the event loop."""
-    return await asyncio.to_thread(render, plot, form)
+    return await asyncio.wrap_future(_drawing.submit(_render, plot, form))
 
 
 def render(plot: Plot, form: Form = "png") -> bytes:
-    with _drawing:
-        return _render(plot, form)
+    return _drawing.submit(_render, plot, form).result()
 
 
 @lru_cache(maxsize=8)  # a notice's plot goes to many people
@@ -46,7 +46,10 @@ def _render(plot: Plot, form: Form) -> bytes:
     content = io.BytesIO()
     options: Any = {"pil_kwargs": {"compress_level": 2}} if form == "png" else {"metadata": {"Date": None}}
     with matplotlib.rc_context(STYLE):
-        figure(plot).savefig(content, format=form, dpi=DPI, **options)
+        (page := figure(plot)).savefig(content, format=form, dpi=DPI, **options)
+    # Its parts refer to each other, and would hold megabytes of pixels until a full collection.
+    for part in page.findobj():
+        vars(part).clear()
     return content.getvalue()
 
 

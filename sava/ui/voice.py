@@ -7,7 +7,7 @@ from sava.core.catalogue import CATALOGUE
 from sava.core.facility import FACILITY
 from sava.core.people import Identity, Role
 from sava.core.reply import Block, File, Reply
-from sava.core.speech import LARGEST_RECORDING_BYTES, Audio, Ears, Mouth, Spoken, aloud, primers
+from sava.core.speech import LARGEST_RECORDING_BYTES, Audio, Ears, Mouth, Spoken, aloud, primers, respelt
 from sava.core.values import Refused, Text, Trouble
 from sava.ui.gateway import Ask, Gateway
 
@@ -25,7 +25,7 @@ async def ask_aloud(gateway: Gateway, who: Identity, content: bytes, media_type:
             raise Refused("bad_recording", en=en, ru=ru)
     catalogue, likely = await site.state(CATALOGUE), ask.lang or (await gateway.talk(who)).lang
     expected = primers(catalogue, (await site.state(FACILITY))[Spoken])
-    heard = await (await site.port(Ears)).hear(audio, expected, likely)
+    heard = respelt(await (await site.port(Ears)).hear(audio, expected, likely), catalogue)
     if not any(map(str.isalnum, heard)):
         raise Refused("nothing_heard", en="I heard no words. Please say it again.", ru="Слов не слышно. Повторите.")
 

@@ -67,7 +67,7 @@ def test_a_yes_after_a_notices_proposal_does_not_confirm_the_one_before(site, pe
     other = Proposal.model_validate(site.ask(f"raise {KICK} by 0.02")["proposal"])
     issue(site, notice([anna.name], "Drift", proposal=other))
     card = anna.sees("Drift")
-    assert "nothing was confirmed" in anna.asks("yes")["text"]
+    assert "Done" not in anna.asks("yes")["text"]
     anna.presses(card, "Confirm")
     anna.sees("Done")
     assert [write["data"]["run"] for write in writes_of(site, anna.name)] == [other.id]

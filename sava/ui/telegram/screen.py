@@ -62,6 +62,7 @@ class Screen:
     def __init__(self, site: Site, line: Line) -> None:
         self.site, self.line = site, line
         self.proposals: list[Shown] = []  # the latest, oldest first
+        self._fresh: dict[str, Ask] = {}  # offers that are not on the shelf yet
         self._writing: dict[int, asyncio.Lock] = defaultdict(asyncio.Lock)
 
     async def tell(self, chat: Chat, words: str) -> int:
@@ -83,21 +84,25 @@ class Screen:
         self, chat: Chat, reply: Reply, *, over: Sequence[int] = (), offers: Sequence[Ask] = (), **options: bool
     ) -> list[int]:
         """Send the text and its buttons, and return the messages' ids."""
-        texts, buttons = pieces(blocks := blocks_of(reply)), await self._buttons(reply, offers)
+        asks = [*offers, *(Ask(text=o.words, call=o.call, lang=reply.lang) for o in reply.offers[:MOST_OFFERS])]
+        offered = {digest(ask.model_dump_json())[:32]: ask for ask in asks}
+        self._fresh |= offered
+        texts, buttons = pieces(blocks := blocks_of(reply)), await self._buttons(reply, offered)
         if abridged := len(texts) > MOST_PIECES and not reply.proposal:
             texts = [texts[0], Piece(THE_REST(reply.lang))]
         ids: list[int] = []
         for n, piece in enumerate(texts):
             under = buttons if piece is texts[-1] else None
             ids.append(await self.put(chat, piece, under, over[n] if n < len(over) else None, **options))
+        if reply.proposal:
+            shown = Shown(reply.proposal.id, chat.id, ids[-1], self.site.now())
+            self.proposals = [*self.proposals[-REMEMBERED:], shown]
+        await self._keep(offered)  # after the text, which must not wait for the disk
         for surplus in over[len(texts) :]:
             await self.erase(chat, surplus)
         if abridged:
             whole = BufferedInputFile(plain(blocks).encode(), "reply.txt")
             await self.line.call(methods.SendDocument(**_place(chat), document=whole), **options)
-        if reply.proposal:
-            shown = Shown(reply.proposal.id, chat.id, ids[-1], self.site.now())
-            self.proposals = [*self.proposals[-REMEMBERED:], shown]
         return ids
 
     async def put(
@@ -151,23 +156,25 @@ class Screen:
         for shown in [shown for shown in self.proposals if shown.proposal == proposal]:
             await self.line.edit(methods.EditMessageReplyMarkup(chat_id=shown.chat, message_id=shown.message))
 
-    async def _buttons(self, reply: Reply, more: Sequence[Ask]) -> InlineKeyboardMarkup | None:
+    async def _buttons(self, reply: Reply, offered: dict[str, Ask]) -> InlineKeyboardMarkup | None:
         rows, lang = [], reply.lang
         if proposal := reply.proposal:
             confirm = CONFIRM(lang), f"confirm:{proposal.id}"
             allowed = (await self.site.state(TELEGRAM)).confirms_on(self.site.machine)
             rows.append([*[confirm] * allowed, (REJECT(lang), f"reject:{proposal.id}")])
-        asks = [*more, *(Ask(text=offer.words, call=offer.call, lang=lang) for offer in reply.offers[:MOST_OFFERS])]
-        rows += [[button] for button in await asyncio.gather(*map(self._offer, asks))]
+        rows += [[(cut(ask.text, 100).strip() or "…", f"offer:{id}")] for id, ask in offered.items()]
         return keyboard(*rows) if rows else None
 
-    async def _offer(self, ask: Ask) -> tuple[str, str]:
+    async def _keep(self, offered: dict[str, Ask]) -> None:
         """A button holds only 64 bytes, so what it asks is kept on the shelf, where it outlasts a restart."""
-        id = digest(body := ask.model_dump_json(exclude_defaults=True))[:32]
-        await (await self.site.port(Shelf)).put(f"telegram.offer.{id}", body.encode())
-        return cut(ask.text, 100).strip() or "…", f"offer:{id}"
+        shelf = await self.site.port(Shelf)
+        for id, ask in offered.items():
+            await shelf.put(f"telegram.offer.{id}", ask.model_dump_json(exclude_defaults=True).encode())
+            self._fresh.pop(id, None)
 
     async def offered(self, id: str) -> Ask | None:
+        if fresh := self._fresh.get(id):
+            return fresh
         kept = await (await self.site.port(Shelf)).get(f"telegram.offer.{id}")
         return Ask.model_validate_json(kept.value) if kept else None
 

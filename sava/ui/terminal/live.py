@@ -10,7 +10,6 @@ from typing import Any
 from sava.ui.terminal.client import Client, Stop
 
 SILENCE_S = 10  # the stream beats every 2 s
-BROKEN = (Stop, OSError, ValueError, http.client.HTTPException)
 
 
 def frames() -> Iterator[dict[str, Any] | None]:
@@ -18,11 +17,11 @@ def frames() -> Iterator[dict[str, Any] | None]:
     after = None
     while True:
         # A new client each time, since a restarted installation may have another port.
-        with suppress(*BROKEN), Client().open("GET", "/api/live", after=after, for_s=3600) as stream:
-            stream.fp.raw._sock.settimeout(SILENCE_S)  # type: ignore[attr-defined]
-            for line in stream:
-                if line.startswith(b"data: "):
-                    frame = json.loads(line[6:])
+        with suppress(Stop, OSError, ValueError, http.client.HTTPException):
+            client = Client()
+            client.silence_s = SILENCE_S
+            with client.open("GET", "/api/live", after=after, for_s=3600) as stream:
+                for frame in (json.loads(line[6:]) for line in stream if line.startswith(b"data: ")):
                     after = frame["seq"]
                     yield frame
         yield None
