@@ -20,6 +20,7 @@ from sava.wiring.assembly import discover, load_settings, open_site
 from tests.support.installation import Installation, eventually
 from tests.support.ioc import Ioc
 
+DAY = "BI-LA1:PK3-fastAvX:Mea"  # the twin carries on where the stored day ends
 PVS = [f"B:N{number}" for number in range(1000)]
 
 
@@ -77,10 +78,10 @@ def main(hertz=1):
         folder = Path(name)
         intake(folder)
         day, many = Home(folder / "day"), Home(folder / "many")
-        fill(day.folder("data") / "samples.db", ["B:DAY"], 86_400, 10, 60)
+        fill(day.folder("data") / "samples.db", [DAY], 86_400, 10, 60)
         with Installation(day.path).running() as sava:
-            times_ms = [timed_ms(lambda: sava.ask("plot B:DAY for the last 24 hours")) for _ in range(10)]
-            count = sava.ask("plot B:DAY for the last 24 hours")["data"]["channels"][0]["samples"]
+            times_ms = [timed_ms(lambda: sava.ask(f"plot {DAY} for the last 24 hours")) for _ in range(10)]
+            count = sava.ask(f"plot {DAY} for the last 24 hours")["data"]["channels"][0]["samples"]
         print(f"a day's plot of {count:,} samples: {spread(times_ms)} (target 500 ms)")
         print(f"  fetching them from a row each: {row_per_sample_ms(folder):.0f} ms")
         fill(many.folder("data") / "samples.db", PVS, 3600, hertz, 10)

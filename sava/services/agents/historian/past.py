@@ -12,7 +12,7 @@ from sava.commands.history import history
 from sava.commands.recorded import start_recording
 from sava.commands.site import Site
 from sava.core.catalogue import CATALOGUE
-from sava.core.channels import Description, Pv
+from sava.core.channels import Pv
 from sava.core.facility import FACILITY, About
 from sava.core.history import RecorderSettings, Trace
 from sava.core.people import Role
@@ -20,6 +20,7 @@ from sava.core.policy import POLICY
 from sava.core.ports import Reader
 from sava.core.registry import Args
 from sava.core.reply import Reply, Series, say
+from sava.core.settings import ControlSettings
 from sava.core.trends import POINTS, POINTS_IN_ALL, summarise, thinned, time_plots
 from sava.core.values import Refused, Text
 from sava.services.agents.historian import agent
@@ -28,7 +29,7 @@ from sava.services.agents.historian.telling import Teller, Told, reading_at
 MOST_CHANNELS, MOST_PLOTTED = 500, 12
 DAYS_AT_ONCE = 1  # of one channel, or less of several
 USUAL_RANGE = timedelta(hours=1)
-DESCRIBE_S = 0.3
+DESCRIBE_S = 0.15  # a dead channel has a past too, so units and labels are not waited for long
 
 
 class GetHistory(Args):
@@ -74,12 +75,14 @@ class Past:
     site: Site
     start: datetime
     end: datetime
-    described: dict[str, Description | None]
 
     async def read(self, pvs: tuple[str, ...]) -> list[Trace]:
         catalogued, traces = (await self.site.state(CATALOGUE)).channels, []
-        for trace in await history(self.site, pvs, self.start, self.end):
-            live, listed = self.described[trace.pv], catalogued.get(trace.pv)
+        described = (await self.site.port(Reader)).describe(pvs, DESCRIBE_S)
+        for trace, live in zip(
+            *await asyncio.gather(history(self.site, pvs, self.start, self.end), described), strict=True
+        ):
+            listed = catalogued.get(trace.pv)
             units = trace.units or (live.units if live else listed.units if listed else "")
             traces.append(replace(trace, units=units, states=trace.states or (live.states if live else ())))
         return traces
@@ -93,14 +96,21 @@ async def get_history(args: GetHistory, call: Call) -> Reply:
     (await site.state(POLICY)).require_readable(*pvs)
     about = (await site.state(FACILITY))[About]
     start, end = _range(args, about, site.now())
-    described = dict(zip(pvs, await (await site.port(Reader)).describe(pvs, DESCRIBE_S), strict=True))
-    past, teller = Past(site, start, end, described), Teller(about, call.lang, start, end)
+    past, teller = Past(site, start, end), Teller(about, call.lang, start, end)
     reply, unknown = await (_moment if args.at else _over_range)(past, pvs, teller)
-    recordable = [pv for pv in unknown if (live := described[pv]) and live.type != "string" and live.count == 1]
-    if recordable := recordable if site.settings[RecorderSettings].enabled else []:
-        await start_recording(site, recordable)
-    notes = teller.unknown(unknown, recordable)
+    notes = teller.unknown(unknown, await _begin_recording(site, unknown))
     return reply.model_copy(update={"blocks": (*reply.blocks, *notes), "pvs": pvs})
+
+
+async def _begin_recording(site: Site, pvs: list[str]) -> list[str]:
+    """Of channels that nothing keeps, record those that answer with a number."""
+    if not pvs or not site.settings[RecorderSettings].enabled:
+        return []
+    described = await (await site.port(Reader)).describe(pvs, site.settings[ControlSettings].read_timeout_s)
+    live = [pv for pv, one in zip(pvs, described, strict=True) if one and one.type != "string" and one.count == 1]
+    if live:
+        await start_recording(site, live)
+    return live
 
 
 async def _moment(past: Past, pvs: tuple[str, ...], teller: Teller) -> tuple[Reply, list[str]]:
