@@ -1,4 +1,5 @@
 import asyncio
+import io
 import pickle
 import time
 
@@ -9,7 +10,7 @@ from sava.core.ports import Shelf
 from sava.infra.home import Home
 from sava.services.agents.detector import memory
 from sava.wiring.assembly import load_settings, open_site
-from tests.detectors.series import findings
+from tests.detectors.series import HOUR, SHAPES, findings, series
 from tests.support.installation import Installation, eventually
 from tests.support.ioc import Ioc
 
@@ -73,3 +74,12 @@ def test_live_channels_with_what_was_learned_before(tmp_path, registry):
         ioc.shell("dbpf HEALTHY.A 20")
         eventually(lambda: status()["count"] > before)
         assert status()["anomalies"][before]["pv"] == "HEALTHY"
+
+
+def test_a_restored_detector_goes_on_as_if_it_had_never_stopped():
+    values, whole = series(SHAPES["white"], 1, 5 * HOUR, "drift", trip=True), Detector()
+    expected, found, detector = findings(values, detector=whole), [], Detector()
+    for start in range(0, len(values), 17):
+        found += findings(values[start : start + 17], detector=detector, start=start)
+        detector = memory._Loader(io.BytesIO(pickle.dumps(detector))).load()
+    assert found == expected != []

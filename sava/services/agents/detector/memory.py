@@ -20,6 +20,7 @@ STALE_S = 600
 # Loading can build these and nothing else.
 PARTS = {
     "array": ("array", "_array_reconstructor"),
+    "builtins": ("bytearray",),
     "sava.core.detection.detector": ("Detector", "Suspicion"),
     "sava.core.detection.drift": ("Drift",),
     "sava.core.detection.habits": ("Habits", "States", "DailyRound"),
