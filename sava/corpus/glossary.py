@@ -4,6 +4,7 @@ from collections import defaultdict
 from functools import lru_cache
 
 from sava.core.config import Facility
+from sava.core.lexicon import glossary
 from sava.corpus.terms import stems
 
 Phrase = tuple[str, ...]
@@ -32,7 +33,7 @@ shutdown|shut down|остановка
 @lru_cache(maxsize=2)
 def _by_first(facility: Facility) -> dict[str, list[tuple[Phrase, list[Phrase]]]]:
     by_first = defaultdict(list)
-    for group in [line.split("|") for line in PROSE.strip().splitlines()]:
+    for group in (*glossary(facility), *(line.split("|") for line in PROSE.strip().splitlines())):
         phrases = [phrase for phrase in dict.fromkeys(tuple(stems(spelling)) for spelling in group) if phrase]
         for phrase in phrases:
             by_first[phrase[0]].append((phrase, [other for other in phrases if other != phrase]))
