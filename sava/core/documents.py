@@ -78,6 +78,7 @@ class Progress(Value):
     """How far the index is. It is complete once `seq` has reached the corpus's."""
 
     seq: int = 0
+    signature: str = ""  # of the model and the chunking rules
     done: float = 0
     total: int = 0
     fetching_model: bool = False

@@ -3,12 +3,14 @@
 import re
 import unicodedata
 from collections import Counter, defaultdict
+from itertools import takewhile
 from typing import Any
 
 from sava.core.documents import Content, Section, unreadable
 
 _PLACEHOLDER = re.compile(r"untitled|без имени|microsoft |\.\w{3,4}$|^(document|документ|title|slide)\W*\d*$", re.I)
 _CONTENTS_LINE = re.compile(r"(?:\. ?){5}\s*\d+$")
+_WORDY = re.compile(r"[^\W\d_]{3}")
 _ITEM = re.compile(r"[•▪–-] |\d+[.)] ")
 
 
@@ -36,14 +38,21 @@ def read_pdf(file: bytes) -> Content:
             )
         title = pdf.get_metadata_value("Title").strip()
         if len(title) < 4 or _PLACEHOLDER.search(title):
-            title = next((line for line in pages[0][:1] if 8 < len(line) < 120 and line[0].isupper()), "")
+            title = _first_words(pages[0])
         return Content(title=title, sections=_sections(pages, _bookmarks(pdf)), unread_pages=tuple(pictures))
+
+
+def _first_words(lines: list[str]) -> str:
+    """The first line, with those that carry it on, if that could be a title."""
+    title = " ".join([*lines[:1], *takewhile(lambda line: line[0].islower(), lines[1:])])
+    return title if 3 < len(title) < 120 and title[0].isupper() else ""
 
 
 def _lines(text: str) -> list[str]:
     # U+FFFE marks a hyphen at the end of a line. NFKC would undo ligatures, but also turn 10² into 102.
     text = re.sub("[\ufb00-\ufb06]", lambda ligature: unicodedata.normalize("NFKC", ligature[0]), text)
-    text = re.sub("[\ufffe\x00-\x08\x0e-\x1f\ud800-\udfff]", "", unicodedata.normalize("NFC", text))
+    text = re.sub("\ufffe(?=[A-ZА-Я\\d])", "-", text)
+    text = re.sub("[\ufffe\x00-\x08\x0e-\x1f\ud800-\uf8ff]", "", unicodedata.normalize("NFC", text))
     return [" ".join(line.split()) for line in text.splitlines() if line.strip()]
 
 
@@ -57,6 +66,10 @@ def _bookmarks(pdf: Any) -> dict[int, list[str]]:
 
 def _bare(line: str) -> str:
     return re.sub(r"[\W\d]+", "", line).casefold()
+
+
+def _is_numbered_header(line: str, page: int) -> bool:
+    return line == line.upper() and str(page) in (line.split()[0], line.split()[-1])
 
 
 def _sections(pages: list[list[str]], bookmarks: dict[int, list[str]]) -> tuple[Section, ...]:
@@ -73,8 +86,11 @@ def _sections(pages: list[list[str]], bookmarks: dict[int, list[str]]) -> tuple[
             if _bare(line) in headings:
                 heading = headings.pop(_bare(line))
                 sections.append((heading, index + 1, []))
-            elif not _CONTENTS_LINE.search(line) and not (number in (0, len(lines) - 1) and _bare(line) in running):
+            elif number in (0, len(lines) - 1) and (_bare(line) in running or _is_numbered_header(line, index + 1)):
+                continue
+            elif not _CONTENTS_LINE.search(line):
                 before = lines[number - 1]
                 wrapped = line[0].islower() or (len(before) > 0.6 * width and not _ITEM.match(line))
-                sections[-1][2].append((" " if wrapped else "\n") + line)
+                scrap = not (_WORDY.search(line) and _WORDY.search(before))  # a formula comes in bits
+                sections[-1][2].append((" " if wrapped or scrap else "\n") + line)
     return tuple(Section(heading=name, page=page, text="".join(text).strip()) for name, page, text in sections if text)

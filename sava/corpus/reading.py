@@ -7,8 +7,6 @@ from collections.abc import Callable
 from pathlib import PurePath
 from typing import Any
 
-from charset_normalizer import from_bytes
-
 from sava.core.documents import ENDINGS, Content, unreadable
 from sava.core.values import Refused
 from sava.corpus.markup import Outline, read_html
@@ -17,7 +15,6 @@ from sava.corpus.pdf import read_pdf
 LARGEST_UNPACKED_BYTES = 500 * 2**20
 LONGEST_TEXT = 20_000_000
 OFFICE_CONTAINER = b"\xd0\xcf\x11\xe0"
-ENCODINGS = ["utf_8", "utf_16", "cp1251", "koi8_r", "cp1252"]
 _FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n)(?:.*\n)*?)---\n")
 
 
@@ -42,10 +39,11 @@ def read_document(name: str, file: bytes) -> Content:
 
 
 def _text(file: bytes) -> str:
-    text = from_bytes(file, cp_isolation=ENCODINGS).best()
-    if text is None or "\0" in str(text):
-        raise unreadable("it is not text: save it as UTF-8", "это не текст: сохраните его в UTF-8")
-    return "\n".join(str(text).splitlines())
+    # No encoding is guessed: a wrong guess would be quoted as the document's own words.
+    text = file.decode("utf-8-sig", errors="surrogateescape")
+    if re.search("[\0\udc80-\udcff]", text):
+        raise unreadable("it is not UTF-8 text: save it as UTF-8", "это не текст в UTF-8: сохраните его в UTF-8")
+    return "\n".join(text.splitlines())
 
 
 def _plain(file: bytes) -> Content:
@@ -107,7 +105,8 @@ def _docx(file: bytes) -> Content:
 
 
 def _html(file: bytes) -> Content:
-    return read_html(_text(file))
+    declared = re.search(rb"<meta[^<>]+charset=[\"']?(windows-125\d|koi8-r|iso-8859-\d+)", file[:4096], re.IGNORECASE)
+    return read_html(file.decode(declared[1].decode()) if declared else _text(file))
 
 
 _READERS: dict[str, Callable[[bytes], Content]] = {

@@ -58,8 +58,8 @@ class Indexer:
         again = self.progress.problem and (retry or time.monotonic() > self._ended_s + RETRY_S)
         if not self.busy and (self.progress.seq != corpus.seq or again):
             self._began_s, self._task = time.monotonic(), asyncio.create_task(self._work())
-            if again:  # whoever waits for the index must not take the old failure for the outcome
-                await self._tell(Progress(done=self.progress.done, total=self.progress.total))
+            # Whoever waits for the index must not take an earlier outcome for this one.
+            await self._tell(Progress(done=self.progress.done, total=len(corpus.current)))
 
     @property
     def busy(self) -> bool:
@@ -123,13 +123,13 @@ class Indexer:
             if corpus.seq != seq:  # what has just come should not wait behind hours of embedding
                 break
             if not self._workshop.model_at_hand():
-                await self._fetch_model(Progress(seq=self.progress.seq, done=done, total=total, fetching_model=True))
+                await self._fetch_model(Progress(done=done, total=total, fetching_model=True))
             content, vectors = await self._content(document), await self._stored(document)
             if vectors is None:
                 chunks, parts = await self._workshop.embedder.call("chunks", content), []
                 for start in range(0, len(chunks), CHUNKS_PER_CALL):
                     if time.monotonic() > self._told_s + 0.5:
-                        await self._tell(Progress(seq=self.progress.seq, done=done + start / len(chunks), total=total))
+                        await self._tell(Progress(done=done + start / len(chunks), total=total))
                     parts.append(await self._workshop.embedder.call("embed", chunks[start : start + CHUNKS_PER_CALL]))
                 await self._store(document, vectors := b"".join(parts))
             batch = await self._put_if_full([*batch, (document.version, content, vectors)])
@@ -157,7 +157,8 @@ class Indexer:
             self._held |= {version: vectors is not None for version, _, vectors in batch}
 
     async def _tell(self, progress: Progress) -> None:
-        self.progress, self._told_s = progress, time.monotonic()
+        self.progress = progress = progress.model_copy(update={"signature": self._workshop.signature})
+        self._told_s = time.monotonic()
         with suppress(Failed):
             await (await self._site.port(Shelf)).put(PROGRESS, progress.model_dump_json().encode())
 

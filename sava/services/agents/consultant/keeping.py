@@ -128,9 +128,10 @@ async def check_index(site: Site) -> str | None:
 async def keep_indexed(site: Site) -> None:
     """Follow every change, and finish what a restart cut short. An index that was whole waits for its first search."""
     corpus, state = await site.state(CORPUS), await progress(site)
-    needed, seen = state.seq != corpus.seq or state.problem is not None, corpus.seq
+    librarian, seen = await site.port(Librarian), corpus.seq
+    needed = bool(seen and (state.problem or (state.seq, state.signature) != (seen, librarian.workshop.signature)))
     while True:
         with site.expect(lambda event: isinstance(event, DocumentsChanged)) as changed:
             if needed := needed or corpus.seq != seen:
-                await (await site.port(Librarian)).indexer.wake()
+                await librarian.indexer.wake()
             await asyncio.wait([changed], timeout=RETRY_S)
