@@ -53,7 +53,8 @@ def search(
     limit: int = 3,
 ) -> list[Hit]:
     terms = list(dict.fromkeys(stems(text)))[:MOST_TERMS]
-    question = Question(text, rarity(terms, *index.frequencies(terms)), synonyms, embedding, scale)
+    total, frequencies = index.frequencies(terms)
+    question = Question(text, rarity(terms, total, frequencies), synonyms, embedding, scale, total)
     weights = {word: 0.7 for phrases in synonyms.values() for phrase in phrases for word in phrase}
     weights |= dict.fromkeys(filter(None, map(sound_key, terms)), 0.4) | dict.fromkeys(terms, 1.0)
     weights |= {f"={name}": 5.0 for name in names(text)[:MOST_TERMS]}

@@ -17,6 +17,7 @@ from sava.services.agents.consultant import agent
 from sava.services.agents.consultant.rating import rating_offers
 
 DEADLINE_S = 150
+SURE_FROM = 0.8
 REWRITE = (
     "Rewrite the last question, from an accelerator's control room, as one self-contained search query in the same "
     "language. Resolve pronouns by the earlier questions, spell out abbreviations, and keep names and codes unchanged. "
@@ -111,6 +112,8 @@ async def _attached(call: Call, talk: Talk) -> list[File]:
 
 async def _answer(question: str, passages: list[Passage], call: Call) -> list[str]:
     written, blocks = await _written(question, passages, call), []
+    if not written and max(passage.confidence for passage in passages) < SURE_FROM:
+        blocks.append(call.t("The nearest that the documents have; it may not answer:", "Ближайшее в документах; возможно, это не ответ:"))
     if conflict := (written and written.disagree) or disagreeing(passages):
         which = ", ".join(f"[{number}]" for number in sorted(set(conflict)))
         en = f"The sources {which} disagree: compare their dates before you act."

@@ -23,7 +23,7 @@ from sava.services.agents.consultant.indexer import MANUAL, Indexer, Shard, Work
 
 MANUAL_FOLDER = Path(chunking.__file__).with_name("manual")
 READ_S, SEARCH_S = 150, 60
-ANSWERS_FROM = 0.4  # the least confidence that counts as an answer
+ANSWERS_FROM = 0.27  # the least confidence that counts as an answer
 SUPPORTS_WITHIN = 4  # a further passage is cited only if it scores this near the best
 MOST_ATTACHED_CHUNKS = 100  # a longer attachment is searched by keywords only
 ATTACHMENTS_KEPT = 20
