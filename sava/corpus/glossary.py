@@ -26,6 +26,15 @@ handover|передача смены
 snapshot|снимок|снимка
 logbook|журнал
 startup|start up|запуск|пуск
+arc|breakdown|spark|пробой|пробои|пробоев|искрение
+fill|заполнить|заполнять|заправить|заправка
+replace|replacement|заменить|замена|поменять
+calibrate|calibration|калибровка|откалибровать|калибровать
+bake|bakeout|прогрев|прогреть|отжиг
+conditioning|тренировка
+alignment|юстировка|выставка
+maintenance|обслуживание|профилактика
+repair|ремонт|починить
 shutdown|shut down|остановка
 """
 

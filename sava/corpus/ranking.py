@@ -32,9 +32,12 @@ class Evidence(NamedTuple):
 
 
 RANK = Evidence(whole=6.7, sentence=8.8, words=17.7, bm25=0.5, covered=5.2, heading=3, same_language=-2, length=-1.4)
-ANSWERS = Evidence(whole=10.5, sentence=2.6, words=12.1, bm25=6.3, covered=3.1, heading=0, same_language=-2.5, length=0.7)
+ANSWERS = Evidence(
+    whole=10.5, sentence=2.6, words=12.1, bm25=6.3, covered=3.1, heading=0, same_language=-2.5, length=0.7
+)
 ANSWERS_BASE, PER_LOG_CHUNKS = -16.1, -0.4  # the more chunks, the better the best of them matches by chance
 NAME_WEIGHT = 12
+SYNONYM = 0.8  # of the word itself
 QUOTE_CHARACTERS, STEPS_CHARACTERS = 600, 1500
 _STRICT = re.compile(r"[:_]|\d{3}")  # a channel or a code; "CL3" may well be meant by "CL1 to CL6"
 _STEP = re.compile(r"^\d+[.)] ", re.MULTILINE)
@@ -76,6 +79,10 @@ def judge(question: Question, chunks: Sequence[Chunk]) -> list[Judged]:
     for chunk, count, in_text, in_heading in zip(chunks, counts, matches, matches[len(chunks) :], strict=False):
         evidence = _evidence(question, chunk, count, in_text, in_heading)
         score, odds = float(np.dot(RANK, evidence)), float(np.dot(ANSWERS, evidence)) + question.prior
+        if (
+            len(in_text) and in_text.min() > SYNONYM - 0.01
+        ):  # the model may not know the jargon, but every word is there
+            odds = max(odds, 0)
         if wanted:
             held = {part for name in names(chunk.wording) for part in (name, name.partition(".")[0])}
             share = len(wanted & held) / len(wanted)
@@ -126,7 +133,7 @@ def _matches(question: Question, texts: Sequence[Collection[str]]) -> Floats:
         found[:] = likeness[:, [vocabulary[word] for word in words]].max(axis=1, initial=0)
         for row, term in enumerate(terms):
             if any(all(word in words for word in phrase) for phrase in question.synonyms.get(term, ())):
-                found[row] = 1
+                found[row] = max(found[row], SYNONYM)
     return matches
 
 

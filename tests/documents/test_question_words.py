@@ -6,7 +6,8 @@ from tests.support.installation import Installation
 FOR_THE_DOCUMENTS = """
 how do I correct the orbit? | How can we reset KL2? | how to save a snapshot | how is the emittance measured?
 how does the orbit correction work | what is a corrector | What's a pickup? | what is emittance? | what is SVD
-what does INVALID mean | what does BPM stand for | what is QL9 for? | why does the beam size grow | explain dispersion
+what does INVALID mean | what does BPM stand for | what is QL9 used for?
+why does the beam size grow | explain dispersion
 Explain the response matrix | procedure for a klystron trip | what's the procedure for closing a valve
 define beta function
 what should I do if the vacuum gets worse? | what to do after a trip | where is the emittance scan described?

@@ -9,7 +9,7 @@ from sava.core.document_settings import DocumentSettings
 from sava.core.documents import CORPUS, LONGEST_QUESTION, Found, Library, Passage, QuestionAsked, is_document
 from sava.core.people import PEOPLE, Role
 from sava.core.registry import Args
-from sava.core.reply import File, Reply, Source, say
+from sava.core.reply import File, Offer, Reply, Source, say
 from sava.core.talk import TALKS, Talk
 from sava.core.values import Text
 from sava.corpus.citations import INSTRUCTIONS, Answer, checked, disagreeing, material
@@ -63,7 +63,9 @@ async def file_search(args: FileSearch, call: Call) -> Reply:
         *blocks,
         *notes,
         sources=tuple(Source(**passage.model_dump(include=set(Source.model_fields))) for passage in cited),
-        offers=rating_offers(call.id, call.lang) if cited else (),
+        offers=rating_offers(call.id, call.lang)
+        if cited
+        else (Offer(words=call.t("What can you do?", "Что ты умеешь?")),),
         data={"answer": call.id, "answerable": found.answerable, "method": found.method},
     )
 
@@ -113,7 +115,12 @@ async def _attached(call: Call, talk: Talk) -> list[File]:
 async def _answer(question: str, passages: list[Passage], call: Call) -> list[str]:
     written, blocks = await _written(question, passages, call), []
     if not written and max(passage.confidence for passage in passages) < SURE_FROM:
-        blocks.append(call.t("The nearest that the documents have; it may not answer:", "Ближайшее в документах; возможно, это не ответ:"))
+        blocks.append(
+            call.t(
+                "The nearest that the documents have; it may not answer:",
+                "Ближайшее в документах; возможно, это не ответ:",
+            )
+        )
     if conflict := (written and written.disagree) or disagreeing(passages):
         which = ", ".join(f"[{number}]" for number in sorted(set(conflict)))
         en = f"The sources {which} disagree: compare their dates before you act."

@@ -6,6 +6,7 @@ The question goes to the search as it was typed, and a stem can't tell «как�
 import re
 
 from sava.core.documents import LONGEST_QUESTION
+from sava.core.words.manner import asks_how
 from sava.core.words.sentence import Sentence
 from sava.services.agents.consultant import agent
 from sava.services.agents.consultant.answering import FileSearch
@@ -21,7 +22,7 @@ _VERB = r"[а-я]+(?:ть|ться|ти|чь)"
 # These ask for knowledge, whatever else the sentence names.
 SURELY = _any(
     r"how (?:do|does|can|could|should|would|shall|must|might) (?:i|we|you|one|an? operator|operators)",
-    r"how to|how(?: \w+){2,7} (?:works?|done|calculated|computed|measured|defined|performed|organi[sz]ed|determined)",
+    r"how to|how(?: \w+){1,7} (?:works?|done|calculated|computed|measured|defined|performed|organi[sz]ed|determined)",
     r"how (?:often|long|far|much|many)(?: \w+){0,4} (?:should|must|may|can|take)",
     r"(?:what|when|where|whom?|which)(?: \w+)? (?:should|must|shall|do|can|may) (?:i|we|one) (?!see|say|ask|have"
     r"|read)\w+",
@@ -59,11 +60,13 @@ NORMS = _any(
     r"allowed|allowable|permitted|permissible|acceptable|nominal|typical|recommended|rated|threshold",
     r"допустим\w+|номинальн\w+|типичн\w+|рекоменд\w+|порог\w*|долж(?:ен|н[аоы]) быть",
 )
-_ASKS = re.compile(r"\W*(?:what|which|how|как\w*|при каком|сколько)\b", re.IGNORECASE)
+_ASKS = re.compile(r"\W*(?:\w{1,4} )?(?:what|which|how|who|where|when|как\w*|сколько|кто|где|когда|чем|что)\b", re.I)
+_DEVICE = re.compile(r"[^\W\d]{1,4}\d{1,2}")
+_OF_THE_LOG = _any(r"log|logbook|entries|журнал\w*|записи")
 _EXPLAINS = _any("why|explain|describe|почему|отчего|объясни\\w*|поясни\\w*|опиши\\w*")
 LIVE = _any(
     r"now|currently|today|yesterday|tonight|ago|latest|last (?:\d+|hour|night|shift|week)|this (?:shift|morning)",
-    r"logbook|going on|up(?=\W*$)|you",
+    r"logbook|going on|up(?=\W*$)|(?:are|about|do) you|your",
     r"сейчас|сегодня|вчера|назад|последн\w+|за смену|журнал\w*|ты|у тебя",
 )
 _SEARCH = re.compile(
@@ -92,22 +95,23 @@ def _search(sentence: Sentence) -> FileSearch:
 
 @agent.hears()
 def hear_question(sentence: Sentence) -> FileSearch | None:
-    text = _text(sentence)
-    if SURELY.search(text) or (_ASKS.match(text) and NORMS.search(text) and not LIVE.search(text)):
-        sentence.rest()
-        return _search(sentence)
-    if not PROBABLY.search(text) or LIVE.search(text) or not (words := sentence.leftover()):
+    """The less sure it is, the more words it leaves over, so that other rules and the model get their turn."""
+    text, words = _text(sentence), sentence.leftover()
+    if not words or (_OF_THE_LOG.search(text) and not asks_how(sentence)):
         return None
-    if _EXPLAINS.search(text) and len(words) > 1:
-        sentence.rest()  # this rule has no phrases, so it still loses to any other that leaves no word
-    elif any(token.kind == "name" or re.fullmatch(r"[^\W\d]{1,4}\d{1,2}", token.text) for token in words):
+    live, unread = LIVE.search(text), [index for index, token in sentence if token in words]
+    if SURELY.search(text) or (not live and (_EXPLAINS.search(text) or (_ASKS.match(text) and NORMS.search(text)))):
+        doubt = 0
+    elif live or any(token.kind == "name" or _DEVICE.fullmatch(token.text) for token in words):
         return None  # "what is PK3 doing" is about the device as it is now
+    elif PROBABLY.search(text):
+        doubt = 1
+    elif _ASKS.match(text) and text.endswith("?") and len(words) > 2:
+        doubt = len(sentence.tokens) // 2
     else:
-        sentence.drop(*(index for index, token in sentence if token is not words[0]))
+        return None
+    if len(words) == 1 and not SURELY.search(text):  # a bare "why?" is about the last reply
+        return None
+    sentence.rest()
+    sentence.unread.update(dict.fromkeys(unread[:doubt]))
     return _search(sentence)
-
-
-@agent.hears("what is a|what is an|what's a|what's an|what exactly is|что такое")
-def hear_definition(sentence: Sentence) -> FileSearch | None:
-    """ "What is a corrector?" also reads as "what is the corrector's value", so it needs phrases to win the tie."""
-    return _search(sentence) if sentence.rest() else None
