@@ -98,6 +98,17 @@ def test_a_long_run_is_one_message_with_a_stop_button(site, person):
     anna.sees("already ended")
 
 
+def test_the_first_of_two_consents_hears_the_outcome(site, person):
+    anna, boris = person(), person()
+    kick = next(c["name"] for c in site.http.get("/api/channels/complete?prefix=CL6").json() if "HKICK" in c["name"])
+    site.run("policy", "allow", kick, "--min", -2, "--max", 2, "--second-consent")
+    anna.presses(card := anna.asks(f"raise {kick} by 0.01"), "Confirm")
+    anna.sees("another operator")
+    id = buttons(card)[0]["callback_data"].partition(":")[2]
+    signed_in(site, boris.name).post(f"/api/proposals/{id}/confirm", json={}).raise_for_status()
+    anna.sees("Done")
+
+
 def test_on_a_real_machine_neither_button_nor_yes_confirms_until_allowed(site, tmp_path):
     with (
         BotApi().running() as telegram,

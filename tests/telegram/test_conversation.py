@@ -6,9 +6,10 @@ import time
 
 from PIL import Image
 
-from tests.support.installation import eventually
+from tests.support.installation import Installation, eventually
+from tests.support.model import ScriptedModel
 from tests.support.people import stranger
-from tests.support.telegram import TOKEN, buttons
+from tests.support.telegram import TOKEN, BotApi, buttons
 
 READ = "read BI-LA1:PK3-fastAvX:Mea"
 
@@ -113,3 +114,22 @@ def test_an_offer_is_a_button_and_a_rate_limit_only_delays(telegram, person):
     anna.presses(examples, example)
     assert "klystron" in anna.sees("Logged", after=examples)["text"]
     assert [method for method, _ in telegram.rejections] == ["sendMessage"]
+
+
+def test_a_notes_files_are_in_the_view_of_either_database(on_each_database):
+    sava = on_each_database
+    file = sava.http.post("/api/files?name=leak.jpg", content=jpeg("red")).json()
+    sava.ask("log: a leak", files=[file])
+    assert sava.json("log")[0]["files"] == [file]
+
+
+def test_a_photo_goes_to_a_model_with_vision(tmp_path):
+    with ScriptedModel().running() as model, BotApi().running() as telegram:
+        settings = telegram.settings + model.settings(vision=True)
+        with Installation(tmp_path, settings=settings).running() as sava:
+            anna = telegram.person(sava, "anna")
+            model.script("A red screen.")
+            anna.presses(anna.asks(**anna.photo(jpeg("red"))), "What is in the photo?")
+            anna.sees("A red screen.")
+            assert "data:image/jpeg" in str(model.requests[-1])
+            assert "@sava_bot" in sava.run("doctor", status=None).stdout

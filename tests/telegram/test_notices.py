@@ -52,10 +52,14 @@ def test_long_text_arrives_whole_as_text_with_its_sources(site, telegram, person
     assert anna.sees(kind="document")["content"].decode().count(line) == 5000
 
 
-def test_notices_outlast_an_outage_and_a_restart_once_each_but_not_a_removal(site, telegram, person):
+def test_notices_and_a_runs_outcome_outlast_an_outage_and_a_restart_once_each_but_not_a_removal(site, telegram, person):
     anna, gone = person(), person()
     issue(site, notice([anna.name], "Before", thread="kept"))
     anna.sees("Before")
+    site.run("policy", "allow", "MG-*:VKICK", "--min", -2, "--max", 2, "--max-step", 0.00001)  # it will not finish
+    boris = person()
+    boris.presses(boris.asks("correct the vertical orbit"), "Confirm")
+    running = boris.sees("Running")
     telegram.away = True
     try:
         issue(site, *(notice([anna.name, gone.name], f"Alarm {n}", urgent=True) for n in range(3)))
@@ -70,3 +74,6 @@ def test_notices_outlast_an_outage_and_a_restart_once_each_but_not_a_removal(sit
     anna.asks("/help")
     assert [text.partition("\n")[0] for text in texts(anna)[:-1]] == ["After", "Alarm 0", "Alarm 1", "Alarm 2"]
     assert not gone.inbox
+    boris.presses(boris.sees("Other runs wait"), "reviewed")
+    assert "Running" not in running["text"]
+    boris.sees("is closed")

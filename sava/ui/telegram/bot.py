@@ -15,7 +15,7 @@ from sava.core.events import SYSTEM, Event, Record
 from sava.core.facility import FACILITY, About
 from sava.core.notices import NoticeIssued
 from sava.core.people import Identity
-from sava.core.runs import MACHINE
+from sava.core.runs import MACHINE, RunEnded
 from sava.core.telegram import CONSUMER, TELEGRAM, TelegramGroupDecided, TelegramSettings
 from sava.core.values import Refused, Text, Trouble
 from sava.core.words.sentence import language_of
@@ -24,6 +24,7 @@ from sava.ui.telegram.buttons import Buttons
 from sava.ui.telegram.line import Away, Declined, Line, pause
 from sava.ui.telegram.messages import COMMANDS, Messages
 from sava.ui.telegram.notices import Notices
+from sava.ui.telegram.runs import Runs
 from sava.ui.telegram.screen import Screen
 from sava.ui.telegram.visit import Languages, Visit, app_language, chat_of
 
@@ -42,7 +43,9 @@ class TelegramBot:
         self._site, self._settings = gateway.site, gateway.site.settings[TelegramSettings]
         self._line = Line(self._settings)
         self._screen, self._languages = Screen(self._site, self._line), Languages(gateway)
-        self._messages, self._buttons = Messages(gateway, self._screen), Buttons(gateway, self._screen)
+        self._runs = Runs(gateway, self._screen)
+        self._messages = Messages(gateway, self._screen, self._runs)
+        self._buttons = Buttons(gateway, self._screen, self._runs)
         self._username = ""
         self._tasks: set[asyncio.Task[None]] = set()
         self._albums: dict[str, list[Message]] = {}
@@ -55,6 +58,7 @@ class TelegramBot:
             stack.enter_context(log.listen(self._on_event))
             await stack.enter_async_context(log.consume(CONSUMER, [NoticeIssued.subjects()], notices.take))
             self._spawn(notices.keep_claims())
+            self._spawn(self._runs.settle())
             await self._poll()
 
     async def _close(self) -> None:
@@ -77,6 +81,8 @@ class TelegramBot:
         event = record.event
         if isinstance(event, ConsentEvent) and (not isinstance(event, EnvelopeConfirmed) or event.complete):
             self._spawn(self._screen.withdraw(event.id))
+        elif isinstance(event, RunEnded):
+            self._spawn(self._runs.settle())
 
     async def _poll(self) -> None:
         offset, away_s = None, 0.0

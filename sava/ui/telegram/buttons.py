@@ -13,7 +13,7 @@ from sava.core.values import Refused
 from sava.core.words.understand import YES, is_only
 from sava.ui.gateway import Ask, Gateway
 from sava.ui.telegram.line import Away, Declined
-from sava.ui.telegram.runs import follow_run
+from sava.ui.telegram.runs import Runs
 from sava.ui.telegram.screen import Screen
 from sava.ui.telegram.visit import Visit
 
@@ -22,7 +22,8 @@ DOUBLE_TAP_S = 2
 
 
 class Buttons:
-    def __init__(self, gateway: Gateway, screen: Screen) -> None:
+    def __init__(self, gateway: Gateway, screen: Screen, runs: Runs) -> None:
+        self._runs = runs
         self._gateway, self._screen = gateway, screen
         self._in_hand: set[tuple[str, str | None]] = set()
 
@@ -56,7 +57,7 @@ class Buttons:
                 ru="Нажатие дошло до SAVA слишком поздно, ничего не сделано. Если нужно, нажмите ещё раз.",
             )
         elif action == "confirm":
-            await follow_run(gateway, screen, visit, id, gateway.confirm(who, id))
+            await self._runs.follow(visit, id, gateway.confirm(who, id))
         elif action == "reject":
             await screen.show(visit.chat, await gateway.reject(who, id))
         # An offer's words must never pass for a typed consent.

@@ -18,7 +18,7 @@ from sava.core.values import Refused, Text, digest
 from sava.core.words.understand import YES, is_only
 from sava.ui.gateway import Ask, Gateway
 from sava.ui.telegram.line import Away, Declined
-from sava.ui.telegram.runs import follow_run
+from sava.ui.telegram.runs import Runs
 from sava.ui.telegram.screen import Screen
 from sava.ui.telegram.visit import Visit
 from sava.ui.voice import ask_aloud
@@ -33,7 +33,8 @@ COMMANDS = {
 
 
 class Messages:
-    def __init__(self, gateway: Gateway, screen: Screen) -> None:
+    def __init__(self, gateway: Gateway, screen: Screen, runs: Runs) -> None:
+        self._runs = runs
         self._gateway, self._site, self._screen = gateway, gateway.site, screen
         # For each person in each chat: how many of their messages await an answer, and the last answer's id.
         self._open: dict[tuple[int, str], int] = {}
@@ -49,7 +50,7 @@ class Messages:
             return await self._login(visit)
         if is_only(YES, text) and command in ("", "ask") and (proposal := await self._meant(visit, message)):
             confirming = self._gateway.confirm(visit.who, proposal, words=text, key=ask.key)
-            return await follow_run(self._gateway, self._screen, visit, proposal, confirming)
+            return await self._runs.follow(visit, proposal, confirming)
         self._open[speaker] = self._open.get(speaker, 0) + 1
         try:
             async with self._typing(visit):
@@ -139,7 +140,8 @@ class Messages:
             f"Type it on the web page or after `sava login`. It is yours alone, and works once within {minutes:g} min.",
             f"Введите его в браузере или после `sava login`. Код личный, разовый, на {minutes:g} мин.",
         )
-        await self._screen.show(visit.chat, say(table((), [[code]]), use))
+        link = [f"{url.rstrip('/')}/#code={code}"] if (url := self._site.settings[SignInSettings].url) else []
+        await self._screen.show(visit.chat, say(table((), [[code]]), use, *link))
 
     @asynccontextmanager
     async def _typing(self, visit: Visit) -> AsyncIterator[None]:
