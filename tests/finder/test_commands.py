@@ -42,6 +42,7 @@ def test_the_api_refuses_what_is_no_channel(shared, body):
         ("Какие каналы измеряют вакуум?", "VA-LA1:VG1-pressure:Mea", 12),
         ("как называется канал четвёртого пикапа", "BI-LA2:PK4-fastAvX:Mea", 2),
         ("what is the PV for the klystron 2 phase setpoint?", "RF-LA2:KL2-phase:Set", 1),
+        ("какие есть каналы у пушки", "GN-LA1:GUN-bias:Set", 7),
         ("list all channels of CL1", "MG-LA1:CL1-temp:Mea", 5),
     ],
 )

@@ -16,6 +16,7 @@ from sava.core.words.tokens import meant
 # By sound first, and then by look: ПК3 and РК3 are both PK3.
 _LETTERS = "аa бb вvb гg дd еe зz иi кkcq лl мm нnh оo пp рrp сsc тt уuy фf хhx цc"
 _LATIN = {letters[0]: letters[1:] for letters in _LETTERS.split()}
+_PLANE_LETTERS = {"h": "@horizontal", "v": "@vertical"}
 
 
 class Word(NamedTuple):
@@ -69,6 +70,10 @@ def atoms(words: list[Word], index: Index, free: bool) -> list[Atom]:
         elif number:
             length, part, value = number
             atom = Atom(part, word, (), value=value)
+        elif not free and _is_unit(words, at):
+            atom = Atom("never", word, ())
+        elif lower[at] in _PLANE_LETTERS and not glued:
+            atom = Atom("term", word, (), _terms((_PLANE_LETTERS[lower[at]],), lower[at], index))
         elif word.text == "A" and at and "a" in index.name_words and free:  # cavity A
             atom = Atom("term", word, (), (Term("a", "word", text="A"),))
         elif size and not glued:
@@ -93,6 +98,13 @@ def split(text: str, token: int, gap: str) -> Iterator[Word]:
         [text] if "'" in text or grammar.UNITS.fullmatch(text.casefold()) else pieces(text) or [text]
     ):
         yield Word(piece, token, "" if place else gap)
+
+
+def _is_unit(words: list[Word], at: int) -> bool:
+    """The V of "to 5 V", and not that of "CL5 V"."""
+    value = at > 0 and words[at - 1].text[-1].isdecimal() and (at < 2 or words[at - 2].token != words[at - 1].token)
+    unit = words[at].text.casefold()
+    return value and unit not in ("в", "а", "a") and bool(grammar.UNITS.fullmatch(unit))
 
 
 def _parted(word: Word) -> bool:

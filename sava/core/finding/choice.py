@@ -73,6 +73,9 @@ class Chooser:
                 clauses = [
                     replace((clauses or [Clause()])[0], picks=[Pick(((number, number),), atom.tokens, ordinal=True)])
                 ]
+        if len(found) == 2 and found[0].word.text.casefold() in ("and", "а", "и") and found[1].part == "cardinal":
+            number, tokens = found[1].value, found[1].tokens
+            clauses = [] if self.writing else [Clause(picks=[Pick(((number, number),), tokens, ordinal=True)])]
         if len(clauses) != 1 or not clauses[0].picks or clauses[0].kinds() & {"device", "place"}:
             return clauses
         shared = (name for name in (*index.devices, *index.machines) if not like & ~index.lead(name))
@@ -108,12 +111,14 @@ class Chooser:
         if not whole or clause.kinds() & {"role"}:
             bits = defaults.usual_signals(index, bits, clause, self.writing, self.writing and not self.free)
         home = (
-            bits if self.narrowed or patterned or among != self.among else defaults.usual_machine(index, bits, clause)
+            bits
+            if (self.narrowed and not clause.picks) or patterned or among != self.among
+            else defaults.usual_machine(index, bits, clause)
         )
         if not whole or (clause.picks and "device" in clause.kinds()):
             home = defaults.plainest(index, home, clause, self.writing, devices_only=whole)
         counting = [pick for pick in clause.picks if pick.ordinal and not pick.of_place]
-        in_each = any(term.name == "@sector" for term in clause.terms) and not any(p.of_place for p in clause.picks)
+        in_each = clause.said("@sector") and not any(p.of_place for p in clause.picks)
         for pick in counting:
             count = defaults.counted_in_each_sector if in_each else defaults.counted
             home = count(index, home, pick) or (count(index, bits, pick) if self.free else 0)
@@ -172,6 +177,8 @@ class Chooser:
 
     def _names_something(self, clause: Clause, met: list[Term]) -> bool:
         if self.narrowed and not clause.kinds() & {"device"} and (clause.picks or clause.but):
+            return True
+        if self.writing and [term.name for term in met] == ["@beam"]:  # "turn off the beam"
             return True
         if self.free:
             return any(term.kind not in ("vague", "role", "plane") for term in met)

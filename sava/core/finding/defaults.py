@@ -13,7 +13,6 @@ from sava.core.lexicon import key
 MOST_COMPARED = 200
 # With no device named, the pressure is the gauges' before it is the pumps'.
 _FIRST_MEANT = {"@pressure": "@gauge", "@current": "@beam_current", "@position": "@bpm"}
-_ALONG_THE_BEAM = ("@magnet", "@bpm")
 
 
 def prefer(bits: int, *wishes: int) -> int:
@@ -77,7 +76,8 @@ def usual_machine(index: Index, bits: int, clause: Clause) -> int:
         return prefer(bits, index.lead("@storage_ring"))
     if "place" in clause.kinds() or any(not pick.ordinal and len(pick.spans) > 1 for pick in clause.picks):
         return bits
-    if clause.picks or ("device" in clause.kinds() and not bits & ~index.any_of(_ALONG_THE_BEAM)):
+    of_one_line = ("@corrector", "@bpm") if "all" in clause.marks else ("@magnet", "@bpm")
+    if clause.picks or ("device" in clause.kinds() and not bits & ~index.any_of(of_one_line)):
         return prefer(bits, index.any_of(index.first_line))
     return bits
 

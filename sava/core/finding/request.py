@@ -36,6 +36,9 @@ class Clause:
     head: int = 0  # this many terms stand before an "of", as in "setpoints of the dipoles and the quads"
     but: list["Clause"] = field(default_factory=list)
 
+    def said(self, name: str) -> bool:
+        return any(term.name == name for term in self.terms)
+
     def kinds(self) -> set[str]:
         return {term.kind for term in self.terms}
 
@@ -68,7 +71,9 @@ class Parser:
         while at < len(self.atoms):
             atom = self.atoms[at]
             listed = atom.word.gap.strip() in (",", ";", "?", ".") and atom.word.text.casefold() not in grammar.ASKING
-            if atom.part == "but" or ((atom.part == "and" or listed) and (clause.terms or clause.picks)):
+            if excluding and listed and self._kind(at) in ("plane", "machine") and at == len(self.atoms) - 1:
+                clause, excluding = clauses[-1], False  # "all but the first, x"
+            elif atom.part == "but" or ((atom.part == "and" or listed) and (clause.terms or clause.picks)):
                 clause, excluding = Clause(), excluding or atom.part == "but"
                 (clauses[-1].but if excluding else clauses).append(clause)
             if excluding and clause.picks and atom.part == "of" and self._kind(at + 1) in ("plane", "machine"):
@@ -81,7 +86,10 @@ class Parser:
             if pick:
                 clause.picks.append(pick)
         clauses = _afterthoughts_joined(clauses)
-        for clause in clauses:  # "the current value of the voltage"
+        for clause in clauses:
+            if clause.kinds() - {"machine", "place"} == {"vague", "plane"} and clause.said("@beam"):
+                clause.terms += [Term("@bpm", "device"), Term("@position", "quantity")]  # "the beam vertically"
+            # "The current value of the voltage"
             if sum(term.kind == "quantity" for term in clause.terms) > 1:
                 clause.terms = [term._replace(implied=term.implied or term.text == "current") for term in clause.terms]
         return [clause for clause in clauses if clause.terms or clause.picks or clause.but]

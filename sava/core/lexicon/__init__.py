@@ -8,6 +8,7 @@ Spellings in capitals are abbreviations: they may have several meanings, and yie
 import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice, product
 from typing import Literal, NamedTuple
 
 from pydantic import Field
@@ -101,7 +102,7 @@ class Lexicon:
                 short = spelling.casefold()
                 self.abbreviations[short] = tuple(dict.fromkeys((*self.abbreviations.get(short, ()), *meaning)))
             else:
-                self.phrases[_keys(spelling)] = meaning
+                self._spell(spelling, meaning)
 
     def _join(self, spellings: list[str]) -> None:
         """A facility's group takes the meaning of its first spelling that has one."""
@@ -112,7 +113,13 @@ class Lexicon:
         name = "@" + "+".join(part[1:] for part in meaning)
         concept = self.concepts.get(name, Concept("word"))
         self.concepts[name] = concept._replace(spellings=tuple(dict.fromkeys((*concept.spellings, *spellings))))
-        self.phrases |= dict.fromkeys(map(_keys, spellings), meaning)
+        for spelling in spellings:
+            self._spell(spelling, meaning)
+
+    def _spell(self, spelling: str, meaning: tuple[str, ...]) -> None:
+        for keys in islice(product(*map(_stems, pieces(spelling))), 50):
+            self.phrases.setdefault(keys, meaning)
+        self.phrases[_keys(spelling)] = meaning
 
     def _whole(self, keys: tuple[str, ...]) -> tuple[str, ...]:
         parts = [self.phrases.get((word,), ()) for word in keys]
@@ -142,6 +149,16 @@ lexicon = lru_cache(maxsize=4)(Lexicon)
 
 def _keys(spelling: str) -> tuple[str, ...]:
     return tuple(map(key, pieces(spelling)))
+
+
+def _stems(word: str) -> list[str]:
+    """A stemmer parts some forms of a Russian noun: «канал» from «каналы», «пучок» from «пучка»."""
+    forms = [word]
+    if re.fullmatch("[а-я]{2,}[бвгджзклмнпрстфхцчш]", word):
+        forms += [word + "ы", word + "а", word + "ом", re.sub("[ое]([кцл])$", r"\1", word) + "у"]
+    elif re.fullmatch("[а-я]{2,}[ая]", word):
+        forms += [word[:-1], re.sub("([шчж])ка$", r"\1ек", word), re.sub("ка$", "ок", word)]
+    return list(dict.fromkeys(map(key, forms)))
 
 
 def glossary(facility: Facility) -> list[tuple[str, ...]]:

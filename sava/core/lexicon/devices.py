@@ -4,8 +4,8 @@ MACHINES = """
 storage_ring: storage ring|main ring|накопитель|накопительное кольцо|основное кольцо|SR|STOR|RING|MR
 booster: booster|booster ring|booster synchrotron|бустер|бустерный|бустерное кольцо|BR|BO|BST|BOO|BSTR
 linac: linac|linear accelerator|линак|линаке|линейный ускоритель|LI|LN|LIN|LA|LNC
-transfer_line: transfer line|transport line|transferline|канал транспортировки|транспортный канал|перепускной канал|TL
-    |TRL|LEBT|MEBT|HEBT
+transfer_line: transfer line|transport line|transferline|в канале|канал транспортировки|транспортный канал
+    |перепускной канал|TL|TRL|LEBT|MEBT|HEBT
 booster_to_ring < transfer_line ~ transfer_line: booster to storage|booster to storage ring|booster to ring|BTS|BTR
 linac_to_booster < transfer_line ~ transfer_line: linac to booster|LTB|LBT
 gun_to_linac ~ injector: gun to linac|GTL
@@ -183,7 +183,7 @@ total: total|overall|полный|суммарный|TOT
 
 # They add little, and may be missing from a name without changing its meaning.
 VAGUE = """
-beam: beam|electron beam|пучок|пучка|пучке
+beam: beam|electron beam|пучок|пучком|пучка|пучке
 sensor: sensor|monitor|detector|probe|meter|датчик|монитор|детектор|измеритель|DET|SENS
 ring: ring|кольцо|кольца
 loop: loop|circuit|контур

@@ -4,8 +4,8 @@ PLANES = """
 horizontal: horizontal|horizontally|x|horiz|radial|горизонталь|горизонтальный|горизонтали|горизонтально|х|икс|иксу
     |радиальный|H|HOR|HORZ|HRZ
 vertical: vertical|vertically|y|vert|вертикаль|вертикальный|вертикали|вертикально|игрек|по у|V|VER|VRT
-horizontal+kick: hkick|xkick
-vertical+kick: vkick|ykick
+horizontal+kick: hkick|xkick|хкик
+vertical+kick: vkick|ykick|вкик
 horizontal+vertical: both planes|either plane|each plane|both directions|both axes|xy|обе плоскости|обеих плоскостях
     |обеим плоскостям|обеим осям
 """
@@ -26,7 +26,8 @@ strength ~ kick,field,gradient,current: strength|сила|K|KL
 kick ~ strength,angle,current,field: kick|deflection|кик|удар
 field ~ strength,current,amplitude: field|magnetic field|поле|FLD|BDES|BACT|BCTRL
 angle ~ kick: angle|угол|угла|ANG
-position ~ gap,open,status: position|displacement|coordinate|centroid|положение|позиция|координата|POS|POSN|PSN
+position ~ gap,open,status: position|displacement|coordinate|centroid|положение|позиция|координата|смещен|смещение
+    |отклонение|POS|POSN|PSN
 bpm+position: orbit|trajectory|beam position|beam orbit|орбита|траектория|положение пучка|ORB
 size ~ rms,width,image: size|beam size|spot size|beam profile|profile|beam width|sigma|размер|размер пучка|сигма|SIG|SIZ
     |SZ|FWHM

@@ -49,6 +49,7 @@ def channels(
     if choice.missing:
         raise Unclear("no_device", en="There is no such device. Which one?", ru="Такого устройства нет. Какое?")
     sentence.drop(*choice.tokens)
+    sentence.drop(*(at for at, token in sentence if token.text == "_" and {at - 1, at + 1} <= choice.tokens))
     return tuple(dict.fromkeys((*named.values(), *choice.names)))
 
 
@@ -62,6 +63,8 @@ def words_of(sentence: Sentence) -> list[Word]:
     words: list[Word] = []
     for at, token in sentence:
         gap = sentence.text[sentence.tokens[at - 1].end : token.start] if at - 1 in sentence.unread else "…"
+        if token.text == "_":
+            continue
         if token.kind == "word":
             words += split(token.text, at, gap)
         elif _LIST.fullmatch(token.text) and token.text[0] != "0" and words and words[-1].text[-1] in "sыи":

@@ -63,7 +63,8 @@ class Table:
             return sorted({*paths, *(column for column in headed if _role(self.header[column]))})
         named = headed or [column for column in possible if self.meanings[column] == "name"]
         named = named or [column for column in possible if _role(self.header[column])]
-        named = named or (possible[:1] if not any(self.header) and possible[:1] == [0] else [])
+        if not named and not any(self.header) and 0 in possible:  # a list, unless a plain word heads it
+            named = [0] if len(self.header) == 1 or not re.fullmatch("[A-Za-z][a-z]*", self.rows[0][1][0]) else []
         if not named:
             raise NoChannels("no column holds channel names; head one `name`, or give --column")
         differ = any(len({row[column] for column in named}) > 1 for row in self.sample)

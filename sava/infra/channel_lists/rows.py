@@ -41,8 +41,8 @@ def _separator(text: str) -> str | None:
         rows = list(csv.reader(sample, delimiter=separator))
         widths = Counter(len(row) for row in rows if len(row) > 1)
         # In "NAME current, measured" the comma is the description's.
-        spaced = sum(bool(re.fullmatch(r"\S+:\S+ +\S.*", row[0])) for row in rows)
-        if widths and spaced * 2 <= len(rows) and (len(rows[0]) > 1 or widths.total() * 2 > len(rows)):
+        spaced = sum(bool(re.fullmatch(r"\S+:\S+ +\S.*", row[0])) for row in rows if len(row) > 1)
+        if widths and spaced * 2 <= widths.total() and (len(rows[0]) > 1 or widths.total() * 2 > len(rows)):
             width, count = widths.most_common(1)[0]
             votes[separator] = count, width
     return max(votes, key=lambda separator: votes[separator], default=None)
@@ -54,7 +54,7 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[Row]]]:
     try:
         book = CalamineWorkbook.from_path(require_small(path))
         for name in book.sheet_names:
-            cells = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+            cells = book.get_sheet_by_name(name, load_merged_cells=False).to_python(skip_empty_area=False)
             rows = [(number, [_cell(cell) for cell in row]) for number, row in enumerate(cells, start=1)]
             yield f"{path}, sheet {name}", _tidy(rows)
     except CalamineError as error:

@@ -1,5 +1,7 @@
 """Finding channels by words, and keeping the index for that ready."""
 
+from contextlib import suppress
+
 from pydantic import Field
 
 from sava.commands.calls import Call
@@ -11,19 +13,25 @@ from sava.core.finding.search import LONGEST_TEXT
 from sava.core.people import Role
 from sava.core.registry import Args
 from sava.core.reply import Block, Reply, say, table
-from sava.core.values import Text
+from sava.core.values import Text, Unclear
+from sava.core.words import finder
 from sava.core.words.sentence import Phrases, Sentence
 from sava.services.agents.router import agent
 
 SHOWN, KEPT = 40, 5000
-NOUNS = Phrases("channel|pv|pvs|process variable|канал|пв")
-SEEKING = Phrases(
-    "which|find|list|search|look up|look for|name|called|address|is there|are there|do we have|how many",
-    "найди|найти|поищи|ищи|список|перечисли|называется|называются|имя|имена|название|есть|сколько",
+NOUNS = "channel|pv|pvs|process variable|канал|каналы|пв"
+OPENINGS = (
+    "where is|which|which are|what|what is|what's|what are|find|list|show|give|search|search for|look up|look for|name|names"
+    "|is there|are there|do we have|how many|какой|какие|каким|найди|найти|поищи|ищи|список|перечисли|покажи|дай"
+    "|как называется|как называются|имя|имена|название|есть ли|сколько"
 )
-ASKING = Phrases("what|what's|show|give|какой|какие|каким|покажи|дай")
-VALUES = Phrases("value|read|значение|показывает|прочитай|logbook|журнал")
-LINES = Phrases("канал транспортировки|транспортный канал|перепускной канал|channel access")
+ABOUT_CHANNELS, AROUND = (
+    Phrases(NOUNS),
+    Phrases(OPENINGS, "is|are|do|there|called|named|exist|have|we|есть|отвечает|за"),
+)
+VALUES = Phrases("value|read|значение|показывает|прочитай")
+OTHER_CHANNELS = Phrases("канал транспортировки|транспортный канал|перепускной канал|в канале|channel access")
+NEAR = 8  # words from the opening to "channels"
 
 
 class FindChannels(Args):
@@ -32,17 +40,29 @@ class FindChannels(Args):
     query: str = Field(min_length=1, max_length=LONGEST_TEXT)
 
 
-@agent.hears()
+@agent.hears(OPENINGS, NOUNS)
 def hear_find(sentence: Sentence) -> FindChannels | None:
-    own = sentence.copy()
-    own.take_all(LINES)
-    noun = own.find(NOUNS)
-    if not noun or own.find(VALUES) or (any(token.kind == "name" for _, token in own) and not own.find(SEEKING)):
+    whole = sentence.only(range(len(sentence.tokens)))
+    whole.take_all(OTHER_CHANNELS)
+    noun, opened = whole.find(ABOUT_CHANNELS), min(whole.unread.keys() - sentence.unread.keys(), default=0)
+    if not noun or noun.start - opened > NEAR or whole.find(VALUES):
         return None
-    if own.find(SEEKING) or noun.start == 0 or ((asking := own.find(ASKING)) and noun.start - asking.start <= 4):
-        sentence.unread.clear()
-        return FindChannels(query=sentence.text)
-    return None
+    if any(token.text in sentence.world.catalogue.channels for _, token in whole if token.kind == "name"):
+        return None  # they know the name already
+    if noun.start == opened and sentence.tokens[:opened] and whole.only(range(opened)).leftover():
+        return None  # "plot channel ..."
+    with suppress(Unclear):
+        finder.channels(sentence)
+    sentence.take_all(ABOUT_CHANNELS)
+    sentence.take_all(AROUND)
+    if sentence.leftover():
+        sentence.rest()
+    return FindChannels(query=sentence.text)
+
+
+@agent.hears("find|locate|найди|найти", whole=True)
+def hear_find_device(sentence: Sentence) -> FindChannels | None:
+    return FindChannels(query=sentence.text) if finder.channels(sentence) else None
 
 
 @agent.tool(Role.OBSERVER, Text(en="Which channels measure vacuum?", ru="Какие каналы измеряют вакуум?"))
