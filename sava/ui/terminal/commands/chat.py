@@ -19,7 +19,7 @@ def run(args: Namespace) -> None:
     from sava.ui.terminal.prompt import prompt_session
 
     session = prompt_session(conversation.phrases, conversation.toolbar)
-    print("SAVA. Ask in Russian or English; `help` gives examples, and Ctrl-C stops a run that you confirmed.")
+    print("SAVA. Ask in Russian or English. `help` gives examples; Ctrl-C stops your run.")
     threading.Thread(target=conversation.follow, daemon=True).start()
     while True:
         try:
