@@ -13,7 +13,7 @@ from sava.core.words.sentence import Phrases, Sentence
 from sava.core.words.understand import Heard, hear
 
 PLACES = tuple(map(Phrases, ("first|former|первый", "second|latter|второй", "third|третий|третье")))
-CHOOSING = Phrases("one|option|i mean|i meant|вариант|имею в виду")
+CHOOSING = Phrases("one|option|вариант")
 OWN_REQUEST = Phrases("read|show|check|what|what's|how|покажи|проверь|прочитай|что|какой|какая|как|сколько")
 MOST_QUESTIONS = 3
 
@@ -33,8 +33,8 @@ def hear_in_turn(sentence: Sentence, earlier: Sequence[Exchange], registry: Regi
         return alone
     reply = asked[-1].reply
     assert reply
-    if (place := _place(sentence)) is not None and place < len(reply.offers) and (call := reply.offers[place].call):
-        return Heard([registry.tool(call.tool).parse(call.args)])
+    if (offer := _chosen(sentence, reply.offers)) and offer.call:
+        return Heard([registry.tool(offer.call.tool).parse(offer.call.args)])
     if alone and not alone.ignored and (alone.triggered or sentence.find(OWN_REQUEST)):
         return alone
     for first in range(len(asked)):
@@ -58,11 +58,19 @@ def _open_questions(earlier: Sequence[Exchange]) -> list[Exchange]:
     return asked
 
 
-def _place(sentence: Sentence) -> int | None:
-    own = sentence.copy()
-    places = [place for place, words in enumerate(PLACES) if own.take(words)]
+def _chosen(sentence: Sentence, offers: Sequence[Offer]) -> Offer | None:
+    """By its place in the list, or, where the offers are channels, by any words that single one out."""
+    own, names = sentence.copy(), [offer.words for offer in offers]
     own.take_all(CHOOSING)
-    return places[0] if len(places) == 1 and not own.leftover() else None
+    counted = own.copy()
+    places = [place for place, words in enumerate(PLACES) if counted.take(words)]
+    if len(places) == 1 and not counted.leftover():
+        return offers[places[0]] if places[0] < len(offers) else None
+    with suppress(Unclear):
+        pvs = finder.channels(own, writing=True, like=names) if names else ()
+        if len(pvs) == 1 and pvs[0] in names and not own.leftover() and "?" not in own.text:
+            return offers[names.index(pvs[0])]
+    return None
 
 
 def _strays(joined: Heard, answer: Sentence) -> bool:

@@ -24,26 +24,30 @@ VERBS: dict[Verb, tuple[str, ...]] = {
         "прибавить|добавь|добавить|накинь|подкинь|подбавь|вверх|больше|выше",
     ),
     "down": (
-        "lower|decrease|decrement|reduce|subtract|drop|cut|take off|back off|down|less",
+        "lower|decrease|decrement|reduce|subtract|remove|knock|drop|cut|take off|back off|down|less",
         "уменьши|уменьшить|уменьшите|уменьшим|опусти|опустить|понизь|понизить|снизь|снизить|убавь|убавить|отними|вычти",
-        "скинь|сбавь|вниз|меньше|ниже",
+        "убери|скинь|сбавь|вниз|меньше|ниже",
     ),
-    "shift": ("shift|move|nudge|bump|step|tweak|offset|сдвинь|сдвинуть|смести|сместить|подвинь|двинь|подкрути",),
+    "shift": (
+        "shift|move|nudge|bump|step|tweak|trim|push|offset",
+        "сдвинь|сдвинуть|смести|сместить|подвинь|двинь|подкрути|крутани|подправь",
+    ),
     "change": ("измени|изменить|измените",),
     "set": (
         "set|put|caput|make|change|adjust|bring|take|turn|switch|dial|dial in|drive|ramp|reset|return|apply|assign",
-        "update|write|give|try|=|>|→|go",
+        "update|write|give|get|crank|try|=|>|→|go",
         "поставь|поставить|поставьте|поставим|ставь|установи|установить|установите|установим|задай|задать|задайте",
         "зададим|выставь|выставить|выставьте|выстави|выставляй|сделай|сделать|поменяй|поменять|смени|переведи",
         "перевести",
         "переключи|переставь|верни|вернуть|сбрось|сбросить|выведи|доведи|подай|присвой|выкрути|введи|вбей|загони|капут",
-        "запиши|записать|пропиши|дай",
+        "запиши|записать|пропиши|дай|засетапь|сетни",
     ),
 }
 _VERBS = {verb: Phrases(*words) for verb, words in VERBS.items()}
 ANY_VERB = Phrases(*(words for group in VERBS.values() for words in group))
 _NO_ORDER = re.compile(r"\w{3,}ing|\w+(?:[^s]s|[юувыао]|[иеяюа]т|ся|ние)")
 SAME = Phrases("same|do the same|same thing|likewise|то же|то же самое|так же|столько же|аналогично")
+_ALSO_ADJECTIVES = ("zero", "null", "open", "close", "shut", "double")  # orders only at the beginning
 _COMPARATIVES = ("higher", "more", "less", "больше", "меньше", "выше", "ниже")
 _OUT_OF = Phrases("off|from|от|из|с|у")
 STATES = ("On", "Off", "Open", "Closed")
@@ -51,6 +55,8 @@ FACTORS = {"double": 2.0, "halve": 0.5, "flip": -1.0}
 _TO = {"to", "at", "=", ">", "→", "into", "в", "до", "равным", "равной", "равно", "значение", "value"}
 _BY, _FROM = {"by", "на"}, {"from", "с", "со", "от", "вместо"}
 _JOINS = {"and", "then", "и", "а", "затем", "потом"}
+_WISHES = {"want", "need", "like", "let's", "хочу", "нужно", "надо"}
+_NEWS = re.compile(r"now|on|at|its|read\w*|set\w+|value|сейчас|теперь|на|у|устав\w+|показ\w+|значен\w+")
 _TIMES = Phrases("times|раза|раз")
 _NOT_A_LABEL = Phrases("it|this|that|what|something|nothing|same|default|normal|previous|before|max|min|было|обратно")
 
@@ -66,8 +72,10 @@ class Change(NamedTuple):
 def clauses(sentence: Sentence) -> Iterator[Sentence]:
     """Cut "A and B to 1, C to 2" after each value, and before each further verb."""
     pieces: list[list[int]] = [[]]
+    led = [(q, span) for q, span in quantities.every(sentence) if sentence.word(span.start - 1) in _TO | _BY]
+    ends = {span.stop for amount, span in led[:-1] if amount.units or not amount.value.is_integer()}
     for index in sentence.unread:
-        if pieces[-1] and (sentence.word(index) in _JOINS or sentence.gap(index) in (",", ";", ".")):
+        if pieces[-1] and (index in ends or sentence.word(index) in _JOINS or sentence.gap(index) in (",", ";", ".")):
             pieces.append([])
         pieces[-1].append(index)
     clause: list[int] = []
@@ -92,7 +100,12 @@ def _commands(clause: Sentence, verb: Verb, span: range) -> bool:
         return False
     if word in _COMPARATIVES:
         return last or clause.tokens[span.stop].kind != "number"
-    return word != "zero" or not (clause.word(span.start - 1) in _TO or (last and span.start > 0))
+    if word in _ALSO_ADJECTIVES:
+        return (
+            not clause.only(i for i in clause.unread if i < span.start).leftover()
+            and clause.word(span.start - 1) not in _TO
+        )
+    return True
 
 
 def take_verb(clause: Sentence) -> Verb | None:
@@ -155,14 +168,19 @@ def take_change(clause: Sentence, verb: Verb | None) -> Change | None:
         verb, before = "down", "by"
     plain = value.is_integer() and not units and first.text.isalnum()
     in_range = plain and span.start > 1 and clause.tokens[span.start - 2].text.isdecimal()  # "correctors 1 to 3"
-    if not verb and (before == "at" or in_range or (plain and before not in _TO | _BY)):
+    if plain and any(token.word in ("get", "give", "дай", "выведи") for token in clause.tokens):  # "get CL1 at 3"
+        return None
+    wished = any(token.word in _WISHES for token in clause.tokens[:3])
+    if not verb and (in_range or (before == "at" and not wished)):
+        return None
+    if not verb and before not in _TO | _BY and (plain or gap == ":" or _describes(clause)):
         return None
     clause.drop(*span, *[span.start - 1] * (before in _TO | _BY))
     if gap in ("-", "–", "—") or (clause.lang == "en" and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", first.text)):
         return Change(doubt="number") if verb or before in _TO | _BY else None
     if before in ("another", "further", "еще") and verb in ("set", "shift"):
         verb = "up"
-    _drop_start(clause)
+    started = _drop_start(clause)
     if verb in ("up", "down") and value > 0 and clause.take(_TIMES):
         return Change(times=value if verb == "up" else 1 / value)
     if verb in ("up", "down") and (before not in _TO or before == "="):
@@ -172,7 +190,7 @@ def take_change(clause: Sentence, verb: Verb | None) -> Change | None:
         return Change(by=value, units=units)
     if not verb and value < 0 and before not in _TO | _BY:
         return Change(by=value, units=units, doubt="to or by")
-    if verb == "change" and before == "на":
+    if verb == "change" and before == "на" and not started:
         return Change(by=value, units=units, doubt="" if signed else "to or by")
     return Change(to=value, units=units)
 
@@ -181,11 +199,18 @@ def _is_start(clause: Sentence, span: range) -> bool:
     return clause.word(span.start - 1) in _FROM or clause.word(span.start - 2) == "instead"
 
 
-def _drop_start(clause: Sentence) -> None:
+def _drop_start(clause: Sentence) -> bool:
     """In "from 0.1 to 0.2" only the end matters: the proposal shows the true start."""
     for amount, span in quantities.every(clause):
         if _is_start(clause, span) and (amount.units or not amount.value.is_integer() or not amount.value):
             clause.drop(span.start - 1, *span)
+            return True
+    return False
+
+
+def _describes(clause: Sentence) -> bool:
+    """With no verb, "CL1 HKICK 0.1" is an order, and «на CL1 HKICK сейчас 0,1» is news."""
+    return any(_NEWS.fullmatch(token.word) for token in clause.tokens)
 
 
 def _take_text(clause: Sentence) -> Change | None:

@@ -9,7 +9,8 @@ NO = Phrases("no|no thanks|reject|cancel|never mind|нет|отмена|отме
 
 # With one of these, a sentence that ends in a question mark still asks for action.
 REQUEST = Phrases(
-    "can you|could you|would you|will you|can u|could u|would you mind|can we|could we",
+    "any chance you could|do you mind|mind|can you|could you|would you|will you|can u|could u|would you mind|can we",
+    "could we",
     "можешь|можете|сможешь|ты можешь|вы можете|не мог бы ты|не могла бы ты|не могли бы вы|мог бы ты|не можешь ли ты",
 )
 OPENING = Phrases(
@@ -23,9 +24,9 @@ OPENING = Phrases(
 )
 COURTESY = Phrases(
     "pls|plz|kindly|thanks|thank you|thx|cheers|sava|quickly|real quick|right now|right away|immediately|asap|again",
-    "for me|if you can|if you don't mind|if possible|when you can|will you|would you|can you|could you",
+    "i mean|i meant|for me|if you can|if you don't mind|if possible|when you can|will you|would you|can you|could you",
     "спасибо|плиз|плз|пж|пжл|пожалуста|сава|быстро|быстренько|срочно|немедленно|прямо сейчас|снова|опять|еще раз|же",
-    "если не трудно|если не сложно|если можно|будь добр|будьте добры",
+    "имею в виду|если не трудно|если не сложно|если можно|будь добр|будьте добры",
 )
 DOUBT = Phrases(
     "not|don't|dont|never|no need|won't|shouldn't|mustn't|can't|cannot|without|if|whether|suppose|would happen",

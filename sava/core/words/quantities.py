@@ -57,10 +57,10 @@ for _unit, _russian, _name, _allowed in _UNITS:
         if _prefix in _allowed:
             _written = (_prefix + _unit, _prefix.replace("µ", "u") + _unit, _prefix.replace("µ", "μ") + _unit)
             _SYMBOLS |= dict.fromkeys((*_written, _ru + _russian), _prefix + _unit)
-            _NAMES.append((f"(?:{_said})(?:{_name}){_ENDING}", _prefix + _unit))
+            _NAMES.append((f"(?:{_said})[ -]?(?:{_name}){_ENDING}", _prefix + _unit))
 # After a number these are units only in capitals or at a pause: «в 0,1, а CL2…», «на 0,1 в плоскости x».
 _ALSO_WORDS = frozenset(("a", "а", "в", "с", "к", "па", "h", "v"))
-_CHUNK = re.compile(r"[^\s,;:!?()]*[^\s,;:!?().]")
+_CHUNK = re.compile(r"(?:(?:micro|milli|kilo|mega) )?[^\s,;:!?()]*[^\s,;:!?().]")
 _CELSIUS = re.compile(r"(?:°|deg(?:rees?)?|градус\w*) ?(?:по )?(?:celsius|цельси\w|C|(?-i:С))\b", re.I)
 
 

@@ -226,6 +226,8 @@ def moment(sentence: Sentence, prefer: Side = "past") -> datetime | None:
     for pattern in _MOMENT:
         for match in reader.matches(pattern):
             said = reader.part(match)
+            if match[0] == "@n" and not said[-1].value:  # «в ноль» is a value
+                continue
             found = reader.now + _length(said) if match.lastgroup == "ahead" else reader.instant(said, prefer)
             reader.take(match)
             return found

@@ -22,7 +22,10 @@ _STEMMERS = {True: Stemmer.Stemmer("english"), False: Stemmer.Stemmer("russian")
 _CYRILLIC, _LATIN = "АВЕКМНОРСТХУаекорсху", "ABEKMHOPCTXYaekopcxy"
 _TO_LATIN, _TO_CYRILLIC = str.maketrans(_CYRILLIC, _LATIN), str.maketrans(_LATIN, _CYRILLIC)
 _CHANNEL_OR_WORD = re.compile(r"(?<![^\s,(])[\w.-]++:[\w:.-]+|[^\W\d_]+")
-_NO_VOWELS = str.maketrans("", "", "aeiouyаеиоуыэюя")
+_SOUNDS_ALIKE = str.maketrans("", "", "aeiouyаеиоуыэюяшщ")
+# Backticks, the ending of "CL1's", and quotes around a channel's name, unless it is a value after "to".
+_DRESSING = re.compile(r"""`|(?<=\d)'s\b|(?<!to )(?<![=в] )(?<!=)["«]([A-Za-z][\w.-]{0,120}:[\w:.-]{1,120})["»]""")
+_AXIS = re.compile(r"\b[уУ](?=[.,?!]| ?$)")  # with nothing after it, «у» is no preposition
 _HAS_LATIN = re.compile("[A-Za-z]").search
 
 # Every word that some rule knows, with its stem. A known word is never taken for a slip.
@@ -53,8 +56,10 @@ def stem(word: str) -> str:
 
 
 def tokenize(text: str) -> tuple[Token, ...]:
+    """Every change to the text keeps its length, so that spans point into what was typed."""
+    text = _DRESSING.sub(lambda found: f" {found[1]} " if found[1] else " " * len(found[0]), text.replace("’", "'"))
     if not text.isascii():
-        text = text.replace("’", "'")
+        text = _AXIS.sub("y", text)
         text = _CHANNEL_OR_WORD.sub(_in_one_alphabet, text) if _HAS_LATIN(text) else text
     return tuple(Token(m.lastgroup or "", m[0], stem(m[0]), *m.span()) for m in _TOKEN.finditer(text))
 
@@ -91,9 +96,10 @@ def _is_slip(word: str, known: str) -> bool:
     endings = () if word.isascii() or len(root) < 5 else (word[-size:] for size in (1, 2, 3))
     for form in (known, *(root + ending for ending in endings if stem(root + ending) == root)):
         if word[0] == form[0] and OSA.distance(word, form) == 1:
-            # In a short word, another consonant too often makes another word; two swapped letters seldom do.
-            vowel = len(word) == len(form) and word.translate(_NO_VOWELS) == form.translate(_NO_VOWELS)
-            shortest = 3 if sorted(word) == sorted(form) else 5 if len(word) != len(form) else 6 if vowel else 7
+            # In a short word, another consonant too often makes another word; swapped or doubled ones seldom do.
+            by_ear = len(word) == len(form) and word.translate(_SOUNDS_ALIKE) == form.translate(_SOUNDS_ALIKE)
+            stutter = len(word) >= len(form) and set(word) == set(form)
+            shortest = 3 if stutter else 5 if len(word) != len(form) else 6 if by_ear else 7
             if len(form) >= shortest:
                 return True
     return False

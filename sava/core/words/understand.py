@@ -17,6 +17,7 @@ from sava.core.words.sentence import Sentence
 __all__ = ["NO", "YES", "Heard", "hear", "is_only", "understand"]
 
 _JOINT = re.compile(r"[;.?]\s|,?\s(?:and then|and|then|а потом|а затем|и|потом|затем)\s|,\s", re.IGNORECASE)
+_RUSSIAN_KEYS = str.maketrans("qwertyuiop[]asdfghjkl;'zxcvbnm,.", "йцукенгшщзхъфывапролджэячсмитьбю")
 MOST_JOINTS, LONGEST_COMPOUND = 4, 40
 
 
@@ -41,7 +42,7 @@ def understand(sentence: Sentence, registry: Registry) -> list[Args]:
 def hear(sentence: Sentence, registry: Registry) -> Heard | None:
     best = _best(sentence, registry)
     if (best is None or best.ignored) and len(sentence.tokens) <= LONGEST_COMPOUND:
-        return _in_two(sentence, registry) or best
+        return _in_two(sentence, registry) or best or _retyped(sentence, registry)
     return best
 
 
@@ -86,6 +87,17 @@ def _try(rule: Rule, sentence: Sentence) -> Heard | None:
 
 def _writes(heard: Heard, registry: Registry) -> bool:
     return any(registry.tool(type(args).__name__).writes for args in heard.calls)
+
+
+def _retyped(sentence: Sentence, registry: Registry) -> Heard | None:
+    """Russian typed on the English layout. Only a request to look is guessed at."""
+    if not sentence.text.isascii():
+        return None
+    heard = _best(Sentence.of(sentence.text.lower().translate(_RUSSIAN_KEYS), "ru", sentence.world), registry)
+    if not heard or heard.ignored or heard.quoted or heard.question or len(sentence.text) < 6:
+        return None
+    roles = {registry.tool(type(args).__name__).role for args in heard.calls}
+    return heard if roles == {Role.OBSERVER} else None
 
 
 def _in_two(sentence: Sentence, registry: Registry) -> Heard | None:

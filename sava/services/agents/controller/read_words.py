@@ -5,7 +5,7 @@ import re
 from sava.core.words import finder, slots
 from sava.core.words.changes import SAME
 from sava.core.words.sentence import Phrases, Sentence
-from sava.core.words.siblings import switches
+from sava.core.words.siblings import related, switches
 from sava.services.agents.controller import agent
 from sava.services.agents.controller.reading import MOST_READ, GetPV
 
@@ -13,7 +13,7 @@ VERBS = Phrases(
     "read|read out|read off|read me|check|check on|check if|check whether|show|get|caget|give|tell|display|print|fetch",
     "query|poll|see|look|look at|have a look|take a look|let me see|pull up|bring up|grab|report|view|know|verify|list",
     "what|what's|whats|where|where's|how's|how is|how are|how much|how high|how hot|how big|how does|how far",
-    "measure|sample|измерь|замерь|померь",
+    "measure|sample|измерь|замерь|померь|насколько|интересует",
     "проверь|проверить|покажи|показать|прочитай|прочти|прочитать|считай|считать|сними|снять|опроси|опросить|выведи",
     "вывести|дай|выдай|скажи|подскажи|узнай|узнать|знать|посмотри|посмотреть|смотри|глянь|глянуть|взгляни|чекни|кагет",
     "отобрази|запроси|увидеть|что|че|чо|какой|какая|какие|каков|какова|сколько|чему|где|как там|как дела|как стоит",
@@ -31,6 +31,8 @@ MORE = Phrases(
     "what about|how about|same|the same for|same thing|as well|как насчет|что насчет|то же|то же самое|также"
 )
 AGAIN = Phrases("again|once more|refresh|repeat|reread|update|and now|еще раз|снова|обнови|повтори|а сейчас|а теперь")
+TOO = Phrases("too|also|тоже")
+OTHER_PLANE = Phrases("other plane|other axis|other direction|другой плоскости|другую плоскость|другой оси")
 STATE = Phrases(
     "on or off|open or closed|on|off|open|closed|running|enabled",
     "включен|включена|выключен|выключена|открыт|открыта|закрыт|закрыта|работает",
@@ -70,12 +72,14 @@ def hear_read(sentence: Sentence) -> GetPV | None:
         return None
     state = _state_asked(sentence)
     # "And PK7?" keeps the plane of the last read, while "read PK7" stands alone, unless it names no device.
-    follows = more or not verb or opening in ("and", "а", "и")
+    follows = more or not verb or opening in ("and", "а", "и") or sentence.find(TOO)
     for like in (focus.pvs,) if follows or not focus.pvs else ((), focus.pvs):
         own = sentence.copy()
         if pvs := finder.channels(own, like=like, writing=bool(state)):
             sentence.unread = own.unread
             break
+    if not pvs and sentence.take(OTHER_PLANE):
+        pvs = next((found for plane in "xy" if (found := related(sentence, plane, focus.pvs)) != focus.pvs), ())
     pvs = (switches(sentence, pvs, state) or pvs) if state else pvs
     pronoun = verb and any(token.word in ("it", "them", "они", "он", "его", "их") for _, token in sentence)
     sentence.take_all(AROUND)

@@ -21,13 +21,15 @@ ASIDE = Phrases(
     "new|back|equal|exactly|another|further|respectively|a bit|a little|slightly|instead",
     "новое|обратно|ровно|равным|равной|соответственно|немного|чуть",
 )
-IT = Phrases("it|that|this|that one|this one|there|его|ее|ему|ей|это|этот|него|нем|там|туда")
+IT = Phrases("it|that|this|one|there|его|ее|ему|ей|это|этот|него|нем|там|туда")
 THEM = Phrases("them|those|these|их|им|них|эти")
 RATHER = Phrases("no|actually|rather|better|i meant|нет|лучше|вернее|точнее")
 EVERY = Phrases("all|every|each|both|все|всех|всем|каждый|оба|обе|обоих")
 _PLURAL = re.compile(r"[a-z]{2,}[^suia]s|\w+(?:ор|он|ер|ап|нит|ос)(?:ы|ов|ах|ам)|\w+(?:ые|ых|пол(?:и|ей|ях))")
 # The finder takes these as part of a channel's description, but they make the sentence no order.
 NO_ORDER = re.compile(r"or|either|или|либо|(?:установлен|выставлен|поставлен|задан)[аоы]?")
+PLAIN_SET = Phrases("set|reset|change|adjust|caput|поставь|установи|задай|выставь|поменяй")
+TO_OR_BY = {"en": ("to {:g}", "by {:+g}"), "ru": ("до {:g}", "на {:+g}")}
 LONGEST, MOST_OFFERS = 300, 6
 
 
@@ -57,8 +59,9 @@ def hear_setpoints(sentence: Sentence) -> SetPV | None:
         if not (verb or change) or not (change or said):
             return None
         clause.take_all(ASIDE)
+        zeroes = change == Change(to=0)
         try:
-            pvs = _channels(clause, verb, like, alone=bool(verb or follows) and not groups)
+            pvs = _channels(clause, verb, like, alone=bool(verb or follows or zeroes) and not groups)
         except Unclear:  # there is no such device
             if in_doubt(sentence) or not change:
                 return None
@@ -67,7 +70,7 @@ def hear_setpoints(sentence: Sentence) -> SetPV | None:
         clause.take_all(AROUND)
         if clause.leftover() or not (pvs or groups or (change and said == "set")):
             return None
-        if change is None and (not pvs or (said == "set" and _is_weak(sentence))):
+        if change is None and (not pvs or not _is_begun(sentence, said)):
             return None
         if change and not pvs and groups:  # "A and B to 1 and 2"
             groups.append(((), change))
@@ -96,9 +99,10 @@ def _is_dictation(sentence: Sentence) -> bool:
     return bool(sentence.gap(after)) or not (is_number or sentence.word(after) in ("в", "to", "значение"))
 
 
-def _is_weak(sentence: Sentence) -> bool:
-    """With no value, «выведи CL1» and "take PK3" are no half-said writes."""
-    return not sentence.find(slots.phrases("set|change|adjust|caput|поставь|установи|задай|выставь|поменяй"))
+def _is_begun(sentence: Sentence, verb: Verb | None) -> bool:
+    """With no value, "raise CL1" is half an order, while «выведи CL1» and "PK3 offset" are none."""
+    span, left = sentence.find(PLAIN_SET if verb == "set" else ANY_VERB), sentence.leftover()
+    return span is not None and sentence.tokens[span.start] == left[0]
 
 
 def _direction(clause: Sentence, earlier: list[dict[str, float]]) -> Verb | None:
@@ -135,7 +139,7 @@ def _doubt(clause: Sentence, pvs: tuple[str, ...], change: Change | None) -> Unc
             "which_number", en=en, ru="Это число можно понять двояко. Повторите запрос с числом вида -1000,5."
         )
     if change.doubt:
-        to, by = (f"{word} {change.by:+g}" for word in (("до", "на") if clause.lang == "ru" else ("to", "by")))
+        to, by = map(str.format, TO_OR_BY[clause.lang], (change.by, change.by))
         both = ((to, Change(to=change.by, units=change.units)), (by, change))
         offers = [_offer(clause, words, pvs[0], meant) for words, meant in both if len(pvs) == 1]
         return Choice("to_or_by", offers, en=f"Change it {to}, or {by}?", ru=f"Изменить {to} или {by}?")

@@ -13,19 +13,23 @@ from sava.core.reply import Reply, say
 from sava.core.subsystems import OTHER, Subsystems
 from sava.core.values import Refused, Text, Unclear
 from sava.core.words.sentence import Sentence
+from sava.core.words.tokens import meant, stem
 from sava.services.agents.secretary import agent
 
 LONGEST_NOTE = 20_000
+MISSPELT = ("log", "note", "record", "запиши", "отметь", "занеси", "зафиксируй")
 # Matched on the raw text, since a note keeps the person's own spelling and punctuation.
 _BOOK = r"(?:(?:the|our) )?(?:shift |e-?)?log ?(?:book)?\b|(?:\w+ный )?(?:журнале?|лог(?:бук)?)(?: смены)?\b"
 _PLACE = rf"(?:\s+(?:in|into|to|for|в|для)\s+(?:{_BOOK}))"
 _IT = r"(?:\s+(?:it|this|that(?=\s+(?:down|in|into|to)\b|\W*$)|это|себе)\b)?(?:\s+down\b)?"
 _PLEASE = r"(?:,?\s+(?:please|pls|thanks|пожалуйста|плиз)\b)?"
-_ENTRY = r"\s+(?:an?\s+)?(?:new\s+)?(?:log\s?(?:book)?\s+)?(?:note|entry|запись|заметку|пометку|отметку)\b(?:\s+of\b)?"
+_ENTRY = r"(?: an?)?(?: new)?(?: log ?(?:book)?)? (?:note|entry|record|запись|заметку|пометку|отметку)\b(?: of\b)?"
 _ASK = (
     rf"(?:(?:make|add|take|leave|create|write|put|new|сделай|добавь|оставь|внеси|создай)(?:те)?{_ENTRY}{_PLACE}?"
     rf"|(?:log|note|record|jot|write(?={_IT}\s+down\b)|(?:запиши|отметь|пометь|занеси|зафиксируй|залогируй)(?:те)?"
     rf"|записать|отметить|занести|зафиксировать)\b{_IT}{_PLEASE}{_PLACE}?"
+    r"|(?:remember|document|запомни)(?=,? (?:that|что)\b)"
+    rf"|(?:add|put|enter|добавь|внеси)(?=\s[^\n]{{1,500}}{_PLACE}\W*$)(?!{_IT}{_PLACE})"
     rf"|(?:add|put|write|enter|добавь|добавить|внеси|внести|напиши|впиши)(?:те)?{_IT}{_PLEASE}{_PLACE})"
 )
 _HEADING = rf"(?:(?:for|to|в|для) )?(?:{_BOOK}|журнала|протокола)(?: entry| note)?|заметка|запись{_PLACE}?"
@@ -54,14 +58,18 @@ class ActionRecord(Args):
 
 
 @agent.hears(
-    "log|logbook|elog|note|record|write|jot",
+    "log|logbook|elog|note|record|write|jot|remember that|document that",
     "запиши|запишите|записать|отметь|отметить|пометь|занеси|занести|зафиксируй|зафиксировать|залогируй|журнал|лог",
-    "логбук|запись|заметка|пометка|отметка|протокола",
+    "логбук|запись|заметка|пометка|отметка|протокола|запомни что",
 )
 def hear_note(sentence: Sentence) -> ActionRecord | None:
     text = sentence.text.strip()
     opening = next((token for index, token in enumerate(sentence.tokens) if index not in sentence.idle), None)
     asked = sentence.text[opening.start :].strip() if opening else text
+    if opening and (
+        verb := next((verb for verb in MISSPELT if stem(verb) in meant(opening.text) - {opening.stem}), "")
+    ):
+        asked = verb + asked[len(opening.text) :]
     asked = asked.removeprefix("to ")
     if (said := _BEFORE.fullmatch(asked[: LONGEST_NOTE + 200])) and not _SEARCH.match(asked):
         note = said[1] if len(asked) <= LONGEST_NOTE else asked[said.start(1) :]

@@ -11,7 +11,7 @@ from sava.core.registry import Args
 from sava.core.reply import Reply, say
 from sava.core.runs import MACHINE
 from sava.core.values import Text
-from sava.core.words import slots
+from sava.core.words import finder, slots
 from sava.core.words.sentence import Phrases, Sentence
 from sava.projections.shift import summarise, tell_shift
 from sava.projections.views import Views
@@ -31,12 +31,15 @@ AROUND = Phrases(
     "what|what's|happened|happen|this|current|during|over|show|give|get|make|prepare|write|write up|generate|draft",
     "tell",
     "report|notes|overview|short|brief|quick|how|did|go|went|was|is|has|going|been|so far|end|next|incoming|crew|i|we",
-    "operator|events|activity|day|while|away|about|do|need|know|should|anything|important|status|up",
+    "i'm|starting|taking over|since i left|log|operator|events|activity|day|while|away|about|do|need|know|should",
+    "anything|important|status|up",
     "что|было|за|произошло|случилось|эту|этой|текущую|покажи|дай|сделай|составь|подготовь|сформируй|подведи|выведи|как",
     "прошла|идет|краткий|кратко|коротко|вкратце|расскажи|о|об|про|передача|передай|сдача|сдаю|сдать|принимаю|приема",
-    "события|нужна|следующей|сменщика|нас|мы|тут|вообще|важного|интересного|время|дневную|конец|к",
+    "я|заступил|заступаю|чем|закончилась|события|нужна|следующей|сменщика|нас|мы|тут|вообще|важного|интересного",
+    "время|дневную|конец|к",
 )
 EARLIER = Phrases("last|previous|прошлую|прошлой|предыдущую")
+PARTICULAR = Phrases("who|why|when|find|search|not|don't|alarm|incident|кто|почему|когда|найди|не|тревога|инцидент")
 SHIFT = timedelta(hours=12)
 
 
@@ -47,14 +50,17 @@ class ShiftSummary(Args):
     end: AwareDatetime | None = Field(default=None, description="By default, now.")
 
 
-@agent.hears(*SUMMARY, whole=True)
-def hear_summary(sentence: Sentence) -> ShiftSummary:
+@agent.hears(*SUMMARY)
+def hear_summary(sentence: Sentence) -> ShiftSummary | None:
     period, now = slots.period(sentence), sentence.world.now
     sentence.take_all(AROUND)
+    earlier = sentence.take(EARLIER)
+    if sentence.leftover() and (sentence.find(PARTICULAR) or finder.channels(sentence.copy())):
+        return None
     if period:
         return ShiftSummary(start=period.start, end=period.end)
     # Whenever the last shift ended, it lies within two shifts of now.
-    return ShiftSummary(start=now - 2 * SHIFT) if sentence.take(EARLIER) else ShiftSummary()
+    return ShiftSummary(start=now - 2 * SHIFT) if earlier else ShiftSummary()
 
 
 @agent.tool(Role.OBSERVER, Text(en="What happened this shift?", ru="Что было за смену?"))
