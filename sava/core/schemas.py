@@ -14,7 +14,7 @@ from sava.core.values import first_cause
 from sava.core.window import tokens_in
 from sava.core.words.sentence import tokenize
 
-# Offered first, whatever the request's words.
+# Offered first, unless the request's words point elsewhere.
 STAPLES = ("GetPV", "FindChannels", "SetPV", "FileSearch")
 # SAVA checks these itself. In a schema they cost tokens, and llama.cpp would unroll them into a grammar.
 _UNSAID = {"title", "pattern", "maxItems", "minItems", "maxLength", "minLength", "additionalProperties", "$defs"}
@@ -46,16 +46,22 @@ def _plain(node: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
     return {key: value for key, value in node.items() if key not in _UNSAID and value not in (None, "", [])}
 
 
-def most_useful(tools: Sequence[ToolSpec], request: str, room: int) -> list[ToolSpec]:
-    """As many as fit in `room` tokens, preferring those described in the request's words."""
+def nearest_first(tools: Sequence[ToolSpec], request: str) -> list[ToolSpec]:
+    """By how many of the request's words describe them."""
     said = {token.stem for token in tokenize(request[:2000]) if len(token.text) > 3}
+    return sorted(tools, key=lambda tool: -len(said & _stems(tool)) - 0.9 * (tool.name in STAPLES))
 
-    def likeness(tool: ToolSpec) -> float:
-        words = f"{tool.summary} {tool.example.en} {tool.example.ru}" if tool.example else tool.summary
-        return len(said & {token.stem for token in tokenize(words)}) + 1.5 * (tool.name in STAPLES)
 
+@cache
+def _stems(tool: ToolSpec) -> frozenset[str]:
+    words = f"{tool.summary} {tool.example.en} {tool.example.ru}" if tool.example else tool.summary
+    return frozenset(token.stem for token in tokenize(words))
+
+
+def most_useful(tools: Sequence[ToolSpec], request: str, room: int) -> list[ToolSpec]:
+    """As many as fit in `room` tokens."""
     chosen = []
-    for tool in sorted(tools, key=likeness, reverse=True):
+    for tool in nearest_first(tools, request):
         if (cost := tokens_in(json.dumps(schema(tool))) + 2) <= room:
             chosen.append(tool)
             room -= cost

@@ -52,6 +52,12 @@ def test_long_requests_keep_every_name_and_every_word(registry):
     assert converse(registry, f"log: {note}").calls[0].text == note
 
 
+@pytest.mark.parametrize("piece", ["я", " ", "\n", "a-", "«", "1,", "set CL1 HKICK to 0.1 and "])
+def test_a_very_long_text_is_no_proposal_and_does_not_hang(registry, piece):
+    for lead in ("", "log: x"):
+        assert judge(registry, f"{lead}{piece * (100_000 // len(piece))}a => safe") == (True, False)
+
+
 WORDS = sorted({word for line in requests("everyday.txt") for word in line.split(" => ")[0].split()} - {">>"})
 ODD = ["1e999", "25:61", "31.02.2026", "0001-01-01", "9999-12-31", "99999999999", "years", "ago", "since", '""', "_"]
 

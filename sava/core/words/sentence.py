@@ -22,7 +22,7 @@ _LIKE_A_NAME = re.compile(r"(?=.*_|[A-Z]{2}.*[\d.-])[A-Za-z][\w.-]+", re.ASCII)
 
 def language_of(text: str, otherwise: Lang) -> Lang:
     """Names and units belong to no language, so "PK4 y?" keeps the conversation's."""
-    if re.search(r"(?<![a-z])[а-яё]++(?![a-z])", text, re.IGNORECASE):
+    if re.search(r"(?<![a-zа-яё])[а-яё]++(?![a-z])", text, re.IGNORECASE):
         return "ru"
     return "en" if re.search(r"(?<![\w:-])(?!.?kick|.?rad\b)[A-Za-z][a-z]{2,}(?![\w-]|:\S)", text) else otherwise
 

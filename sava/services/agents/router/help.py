@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 
-from rapidfuzz import fuzz
-
 from sava.commands.calls import Call
 from sava.core.people import PEOPLE, Role
 from sava.core.registry import Args, ToolSpec
 from sava.core.reply import Offer, Reply, say
+from sava.core.schemas import nearest_first
 from sava.core.talk import Exchange
 from sava.core.turns import RequestReceived
 from sava.core.values import Lang, Text
@@ -59,9 +58,7 @@ def not_understood(request: RequestReceived, tools: list[ToolSpec], earlier: Seq
         return say(Text(en="All right.", ru="Хорошо.")(request.lang))
     if is_only(YES, request.text) or is_only(NO, request.text):
         return say(NOTHING_TO_ANSWER(request.lang))
-    text = request.text[:200].casefold()
-    nearest = sorted(_examples(tools, request.lang), key=lambda example: -fuzz.WRatio(text, example.casefold()))
-    return _offer(NOT_UNDERSTOOD(request.lang), nearest[:3])
+    return _offer(NOT_UNDERSTOOD(request.lang), _examples(nearest_first(tools, request.text), request.lang)[:3])
 
 
 def _examples(tools: list[ToolSpec], lang: Lang) -> list[str]:

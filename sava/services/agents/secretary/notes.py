@@ -20,7 +20,7 @@ LONGEST_NOTE = 20_000
 MISSPELT = ("log", "note", "record", "запиши", "отметь", "занеси", "зафиксируй")
 # Matched on the raw text, since a note keeps the person's own spelling and punctuation.
 _BOOK = r"(?:(?:the|our) )?(?:shift |e-?)?log ?(?:book)?\b|(?:\w+ный )?(?:журнале?|лог(?:бук)?)(?: смены)?\b"
-_PLACE = rf"(?:\s+(?:in|into|to|for|в|для)\s+(?:{_BOOK}))"
+_PLACE = rf"(?: {{1,3}}(?:in|into|to|for|в|для) {{1,3}}(?:{_BOOK}))"
 _IT = r"(?:\s+(?:it|this|that(?=\s+(?:down|in|into|to)\b|\W*$)|это|себе)\b)?(?:\s+down\b)?"
 _PLEASE = r"(?:,?\s+(?:please|pls|thanks|пожалуйста|плиз)\b)?"
 _ENTRY = r"(?: an?)?(?: new)?(?: log ?(?:book)?)? (?:note|entry|record|запись|заметку|пометку|отметку)\b(?: of\b)?"
@@ -35,7 +35,7 @@ _ASK = (
 _HEADING = rf"(?:(?:for|to|в|для) )?(?:{_BOOK}|журнала|протокола)(?: entry| note)?|заметка|запись{_PLACE}?"
 _BEFORE = re.compile(
     rf"(?:(?:{_HEADING})\s*(?::|—|-(?= ))|(?:в журнал|for the log(?:book)?|for the record)\b|{_ASK}){_PLEASE}"
-    rf"(?:[,:]?\s+(?:that|saying|что|о том,? что)\b)?(?:[\s:,—]+(?:-\s)?|$)(.*?){_PLACE}?",
+    rf"(?:[,:]?\s+(?:that|saying|что|о том,? что)\b)?(?:[\s:,—]+(?:-\s)?|$)",
     re.I | re.S,
 )
 _AFTER = re.compile(
@@ -44,6 +44,7 @@ _AFTER = re.compile(
     rf"(?:{_ASK}|в журнал|for the log(?:book)?){_PLEASE}[\s.!?]*$",
     re.I,
 )
+_LAST_PLACE = re.compile(rf"{_PLACE}$", re.I)
 # "Log" and "record" are also nouns.
 _SEARCH = re.compile(
     r"(?:log|note|record)\s+(?:entr(?:y|ies)|search|book|of|for|from|about|since|history)\b(?!:)", re.I
@@ -71,8 +72,9 @@ def hear_note(sentence: Sentence) -> ActionRecord | None:
     ):
         asked = verb + asked[len(opening.text) :]
     asked = asked.removeprefix("to ")
-    if (said := _BEFORE.fullmatch(asked[: LONGEST_NOTE + 200])) and not _SEARCH.match(asked):
-        note = said[1] if len(asked) <= LONGEST_NOTE else asked[said.start(1) :]
+    if (said := _BEFORE.match(asked, 0, 600)) and not _SEARCH.match(asked):
+        place = _LAST_PLACE.search(asked, max(said.end(), len(asked) - 50))  # "add this and that to the log"
+        note = asked[said.end() : place.start() if place and said[0].strip().isalpha() else None]
     elif ending := _AFTER.search(text, max(0, len(text) - 100)):
         note = text[: ending.start()].rstrip(" ,")
         if re.search(r"(?:^|\s)(?:не|not|don't|как|куда|что|to|i)$|^(?:how|where|как|где|кто|who) ", note, re.I):
