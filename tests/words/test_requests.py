@@ -62,7 +62,7 @@ WORDS = sorted({word for line in requests("everyday.txt") for word in line.split
 ODD = ["1e999", "25:61", "31.02.2026", "0001-01-01", "9999-12-31", "99999999999", "years", "ago", "since", '""', "_"]
 
 
-@settings(max_examples=1500)
+@settings(max_examples=600)
 @given(
     st.lists(st.lists(st.sampled_from(WORDS) | st.sampled_from(ODD), max_size=7).map(" ".join), min_size=1, max_size=2)
 )

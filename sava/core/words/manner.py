@@ -36,7 +36,7 @@ DOUBT = Phrases(
 _HOW_TO = re.compile(
     r"how (?:to|(?:do|can|should|would) (?:i|we|you|one))\b|what (?:to do|(?:should|do) (?:i|we) do)\b"
     r"|(?:как|каким образом|чем)(?: (?:мне|нам|лучше|правильно|можно|надо|нужно))* \w+(?:ть|ться|сти|йти)\b"
-    r"|что (?:мне )?делать",
+    r"|что (?:мне )?делать|what(?:.s| is| are) .{1,40} for\W*$",
     re.IGNORECASE,
 )
 _REPORTED = re.compile(r"[a-z]{2,}[^e]ed|[а-я]{2,}[аеиуыя]л[аио]?(?:с[яь])?|[а-я]{3,}[еа]н[аоы]?")

@@ -26,6 +26,7 @@ _SOUNDS_ALIKE = str.maketrans("", "", "aeiouyаеиоуыэюяшщ")
 # Backticks, the ending of "CL1's", and quotes around a channel's name, unless it is a value after "to".
 _DRESSING = re.compile(r"""`|(?<=\d)'s\b|(?<!to )(?<![=в] )(?<!=)["«]([A-Za-z][\w.-]{0,120}:[\w:.-]{1,120})["»]""")
 _AXIS = re.compile(r"\b[уУ](?=[.,?!]| ?$)")  # with nothing after it, «у» is no preposition
+_NOT_VERBS = re.compile("(канал|сигнал|журнал|интервал)а?")  # the stemmer takes these forms for a past tense
 _HAS_LATIN = re.compile("[A-Za-z]").search
 
 # Every word that some rule knows, with its stem. A known word is never taken for a slip.
@@ -52,6 +53,8 @@ class Token(NamedTuple):
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     word = word.casefold().replace("ё", "е")
+    if noun := _NOT_VERBS.fullmatch(word):
+        return noun[1]
     return str(_STEMMERS[word.isascii()].stemWord(word)) if 3 < len(word) < 40 else word
 
 

@@ -52,7 +52,7 @@ OTHER_KIND = Phrases(
 EXPLAIN = Phrases("what is a|what is an|what's a|what's an|what does a|what does an|how does a|how is a|что есть")
 _ORDER = re.compile(r"turn|switch|set|включи\w*|выключи\w*|отключи\w*|установи(?:те)?|задай(?:те)?|выставь(?:те)?")
 _ABOUT_NAMES = re.compile(r"\b(?:channels|pvs|каналы|каналов)\b|сколько (?:всего )?\w+(?:ов|ей)\b", re.I)
-_GENERAL = re.compile(r"what (?:are|is) \w+(?: for)?\W*|what (?:is|are) .* for\W*", re.IGNORECASE)
+_GENERAL = re.compile(r"what (?:are|is) \w+\W*", re.IGNORECASE)
 
 
 @agent.hears()
