@@ -5,7 +5,9 @@ import httpx
 
 from sava.core.reply import say
 from sava.ui import feed
+from tests.support.installation import Installation
 from tests.support.people import add_person
+from tests.support.postgres import Postgres
 
 READ = "read MG-LA1:CL1:HKICK"
 
@@ -49,6 +51,17 @@ def test_one_conversation_across_interfaces_restarts_and_rebuilds(on_each_databa
     earlier = sava.http.get("/api/conversation", params={"before": latest["messages"][0]["seq"]}).json()
     assert (latest["more"], earlier["more"]) == (True, False)
     assert earlier["messages"] + latest["messages"] == caught_up
+
+
+def test_messages_arrive_while_the_database_is_down(tmp_path):
+    with Postgres().running() as postgres:
+        settings = f'[database]\nurl = "{postgres.new_database()}"'
+        with Installation(tmp_path, settings=settings).running() as sava:
+            postgres.stop()
+            anna = add_person(sava, "anna")
+            start = next(frames(anna))["seq"]
+            anna.post("/api/ask", json={"text": READ})
+            assert [message["kind"] for message in messages(anna, after=start)] == ["request", "reply"]
 
 
 def test_the_knowledge_role_hears_nothing_of_the_machine_or_of_others(shared, notify):

@@ -61,9 +61,8 @@ def test_generated_requests_cause_no_server_error(sava):
         if case.path == "/api/live":
             case.query = {**(case.query or {}), "for_s": 0}
         response = case.call(base_url=sava.status["web"], headers={"Authorization": sava.http.headers["Authorization"]})
-        # 503 with a code is SAVA's worded "could not", as for a service that is not set up.
-        if response.status_code >= 500 and not (response.status_code == 503 and response.json()["code"]):
-            errors[case.operation.label] = (case.path_parameters, case.query, case.body)
+        if response.status_code >= 500:
+            errors[case.operation.label] = (response.text, case.path_parameters, case.query, case.body)
 
     quick = settings(max_examples=12, phases=[Phase.generate], suppress_health_check=list(HealthCheck))
     for operation in operations:
