@@ -71,8 +71,9 @@ function Scroller({ newest, waiting, place, children }) {
     if (!place.following) return setBelow("news");
     const element = scroller.current;
     element.scrollTop = 0; // the bottom: the scroller is reversed
-    const item = !waiting && element.querySelector(".item:last-of-type");
-    if (item) element.scrollTop = Math.min(0, item.getBoundingClientRect().top - element.getBoundingClientRect().top - 40);
+    const last = !waiting && element.querySelector(".item:last-of-type");
+    const item = last && (last.previousElementSibling?.querySelector(".request") ?? last); // with what it answers
+    if (item) element.scrollTop = Math.min(0, item.getBoundingClientRect().top - element.getBoundingClientRect().top - 12);
     place.top = element.scrollTop;
     forgetOldest();
   }, [newest, waiting]);
