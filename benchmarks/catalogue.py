@@ -35,13 +35,24 @@ REQUESTS = (
     "all channels of SR{s:02}:QD{n:02}",
     "quadrupole faults",
 )
-RAW = """
-import sys, time, epics
+TIMED = """
+import asyncio, sys, time
 names = [f"B:{n}" for n in range(1000)]
-for _ in range(6):
-    began = time.perf_counter()
-    assert None not in epics.caget_many(names)
-    print(1e3 * (time.perf_counter() - began))
+
+async def main():
+    if sys.argv[1] == "pyepics":
+        import epics
+        epics.ca.initialize_libca()
+    else:
+        from sava.infra.channel_access import ChannelAccess
+        reader = ChannelAccess([sys.argv[2]])
+    for _ in range(8):
+        began = time.perf_counter()
+        values = epics.caget_many(names) if sys.argv[1] == "pyepics" else [r.value for r in await reader.read(names, 9)]
+        print(1e3 * (time.perf_counter() - began))
+        assert values == list(range(1000))
+
+asyncio.run(main())
 """
 
 
@@ -77,14 +88,20 @@ def main():
 
 
 def reading(sava, ioc):
-    env = os.environ | LOOPBACK | {"EPICS_CA_ADDR_LIST": ioc.address}
-    raw = subprocess.run([sys.executable, "-c", RAW], env=env, capture_output=True, text=True, check=True)
-    theirs, names = list(map(float, raw.stdout.split())), [f"B:{n}" for n in range(1000)]
+    def timed(client):
+        env = os.environ | LOOPBACK | {"EPICS_CA_ADDR_LIST": ioc.address}
+        done = subprocess.run(
+            [sys.executable, "-c", TIMED, client, ioc.address], env=env, capture_output=True, check=True
+        )
+        return list(map(float, done.stdout.split()))
+
+    names = [f"B:{n}" for n in range(1000)]
     sava.value("B:0")
-    ours = [timed_ms(lambda: sava.tool("GetPV", pvs=names)) for _ in range(6)]
+    times = {"raw pyepics": timed("pyepics"), "SAVA's reader": timed("sava")}
+    times["a whole request, logged"] = [timed_ms(lambda: sava.tool("GetPV", pvs=names)) for _ in range(8)]
     assert [reading["value"] for reading in sava.tool("GetPV", pvs=names)["readings"]] == list(range(1000))
-    for when, pick in (("first", lambda times: times[0]), ("again", lambda times: statistics.median(times[1:]))):
-        print(f"read 1,000, {when}: {pick(ours):.0f} ms over HTTP, logged; pyepics {pick(theirs):.0f} ms (target 2×)")
+    for title, (first, *again) in times.items():
+        print(f"read 1,000, {title}: first {first:.0f} ms, again {statistics.median(again):.0f} ms (target 2× pyepics)")
     dead = timed_ms(lambda: sava.tool("GetPV", pvs=[f"DEAD:{n}" for n in range(1000)]))
     print(f"read 1,000 dead: {dead / 1e3:.1f} s (one timeout of 2 s)")
 
@@ -98,8 +115,8 @@ def finding(sava, listing):
         return sava.http.post("/api/channels/find", json={"text": text}).raise_for_status().json()["channels"]
 
     def memory():
-        process = psutil.Process(min(sava.json("status")["pids"].values()))
-        return f"{process.memory_info().rss / 2**20:.0f} MB"
+        processes = map(psutil.Process, sava.json("status")["pids"].values())
+        return f"{sum(process.memory_info().rss for process in processes) / 2**20:.0f} MB"
 
     empty_s, empty, began = restart_s(), memory(), time.perf_counter()
     total = sava.json("channels", "import", listing)["total"]

@@ -32,7 +32,7 @@ async def indexed(site: Site) -> Index:
 
     def build() -> Index:
         with _indexing:
-            return index_of(catalogue, facility)
+            return index_of(catalogue, facility).warmed()
 
     return index_of(catalogue, facility) if is_indexed(catalogue, facility) else await asyncio.to_thread(build)
 

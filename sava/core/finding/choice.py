@@ -143,7 +143,9 @@ class Chooser:
         picks = [self._numbered(pick, clause, among) for pick in clause.picks if not pick.ordinal or pick.of_place]
         # "Sector 4" is met by its number, whatever the names call a sector.
         numbered = [pick.label for pick in picks if pick.label and pick.label.name == "@sector"]
-        demands = matching.of_terms(self.index, [term for term in clause.terms if term not in numbered])
+        # Beside a device, "beam" and "monitor" would only favour whichever description happens to use them.
+        idle = [term for term in clause.terms if term.name in ("@beam", "@sensor") and "device" in clause.kinds()]
+        demands = matching.of_terms(self.index, [term for term in clause.terms if term not in (*numbered, *idle)])
         demands += [matching.of_pick(self.index, pick) for pick in picks]
         bits = matching.best(demands, among)
         met = [demand.source for demand in demands if demand.reach & bits]

@@ -92,6 +92,11 @@ class Index:
         outer, own = first[self.shape_of], last[self.shape_of]
         return np.where(outer < own, outer, 0), np.where(own >= 0, own, np.maximum(in_name - 1, 0))
 
+    def warmed(self) -> "Index":
+        """With all that the first search would otherwise wait for."""
+        _ = self.vocabulary, self.position, self._unexplained, self._folded, self._short_names
+        return self
+
     def __contains__(self, term: str) -> bool:
         return term in self._lead or term in self._aside
 

@@ -14,6 +14,8 @@ _ASIDE = re.compile(
     re.IGNORECASE,
 )
 _TWO_PLANES = {"@bpm", "@corrector", "@screen", "@tune", "@size", "@emittance", "@position", "@kick", "@slit"}
+_OPPOSITES = (("@focusing", "@defocusing"), ("@forward", "@reflected"), ("@open", "@closed"), ("@inlet", "@outlet"))
+_PREPOSITIONS = {"from", "into", "with", "by", "to", "for", "at", "in", "on", "для", "от", "из"}
 _PLANE_LETTERS = "hvxy"
 _EXCLUSIVE: tuple[Kind, ...] = ("machine", "device", "plane", "quantity", "role")
 
@@ -51,7 +53,7 @@ class Reader:
         parts = [part for field in re.split(r"[:.]", name) for part in self._field(field)]
         cut = match.start() if (match := _ASIDE.search(description, 1)) else len(description)
         head, tail, extra = self._text(description[:cut]), self._text(description[cut:]), self._keywords(keywords)
-        named = {term for part in (*parts, *extra) for term in part.sure} | _role(parts)
+        named = {term for part in (*parts, *extra) for term in part.sure} | _role(parts) | self._unmistakable(parts)
         told = self._told(head, parts, named)
         lead = self._closed(named | told)
         lead = self._completed(lead | self._guesses([*parts, *(p for p in extra if p.size > 1)], lead))
@@ -73,7 +75,7 @@ class Reader:
 
     def _told(self, head: list[_Part], parts: list[_Part], named: set[str]) -> set[str]:
         """What a description adds. Where the name says what it is, other things of that kind are only mentioned."""
-        order = [term for part in head for term in part.sure]
+        order = self._subjects(head)
         told, settled = set(order), self._kinds(named - GENERAL).intersection(_EXCLUSIVE)
         if "@current_monitor" in told and "@magnet" in self._closed(told | named):
             told = told - {"@current_monitor"} | {"@current", "@readback"}
@@ -84,7 +86,27 @@ class Reader:
         if {"quantity", "role"} <= settled and all(part.sure or part.is_number for part in parts[-2:]):
             settled.add("aspect")
         kept = (t for t in told if self.lexicon[t].kind not in settled or self._refines(t, named))
-        return set(kept)
+        return set(kept) - {second for pair in _OPPOSITES for first, second in (pair, pair[::-1]) if first in named}
+
+    def _unmistakable(self, parts: list[_Part]) -> set[str]:
+        """A long abbreviation such as CORR, or one that says which kind, such as QF."""
+        terms: set[str] = set()
+        for part in parts:
+            devices = {term for term in part.guessed if self.lexicon[term].kind == "device"}
+            plain = len(part.bits) == 1 and self._kinds(part.guessed) <= {"device", "qualifier", "plane"}
+            if plain and len(devices) == 1 and (part.size > 3 or part.words & {"qf", "qd"}):
+                terms.update(part.guessed)
+        return terms
+
+    def _subjects(self, head: list[_Part]) -> list[str]:
+        """In "the pressure from the pump's current" the second quantity is only mentioned; devices likewise."""
+        terms: list[str] = []
+        closed: set[Kind] = set()
+        for part in head:
+            if not part.sure and part.words & _PREPOSITIONS:
+                closed = self._kinds(set(terms) - GENERAL) & {"device", "quantity"}
+            terms += [term for term in part.sure if self.lexicon[term].kind not in closed]
+        return terms
 
     def _refines(self, term: str, known: set[str]) -> bool:
         """As "ion pump" does "pump"."""

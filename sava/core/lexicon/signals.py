@@ -13,7 +13,7 @@ horizontal+vertical: both planes|either plane|each plane|both directions|both ax
 QUANTITIES = """
 current ~ strength,kick,field: current|amperage|amps|excitation|ток|I|CUR|CURR|CRNT|IMON|ISET
 beam_current < current ~ current_monitor,charge,current: beam current|stored current|stored beam|stored beam current
-    |ring current|circulating current|ток пучка|накопленный ток|IBEAM
+    |how much beam|ring current|circulating current|ток пучка|накопленный ток|IBEAM
 voltage ~ amplitude,gradient: voltage|volts|potential|напряжение|V|U|VOLT|VLT|VMON|VSET
 high_voltage < voltage ~ voltage: high voltage|высокое напряжение|высоковольтный|HV
 power ~ intensity,amplitude,switch: power|wattage|мощность|PWR|POW|P
@@ -28,7 +28,8 @@ field ~ strength,current,amplitude: field|magnetic field|поле|FLD|BDES|BACT|
 angle ~ kick: angle|угол|угла|ANG
 position ~ gap,open,status: position|displacement|coordinate|centroid|положение|позиция|координата|смещен|смещение
     |отклонение|POS|POSN|PSN
-bpm+position: orbit|trajectory|beam position|beam orbit|орбита|траектория|положение пучка|ORB
+bpm+position: orbit|trajectory|beam position|beam orbit|where is the beam|где пучок|орбита|траектория|положение пучка
+    |ORB
 size ~ rms,width,image: size|beam size|spot size|beam profile|profile|beam width|sigma|размер|размер пучка|сигма|SIG|SIZ
     |SZ|FWHM
 width ~ size,length: width|ширина|WID|WDTH

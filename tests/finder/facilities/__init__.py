@@ -14,7 +14,7 @@ from sava.core.config import Facility
 from sava.core.finding.index import index_of
 from sava.core.finding.search import search
 
-OPEN = ("tandem", "light_source", "xfel")
+OPEN = ("tandem", "light_source", "xfel", "wordy")
 ASIDE = ("proton_linac", "collider", "medical")  # scored, but never tuned to
 
 

@@ -1,5 +1,6 @@
 """Finding channels by words, and keeping the index for that ready."""
 
+import asyncio
 from contextlib import suppress
 
 from pydantic import Field
@@ -19,6 +20,7 @@ from sava.core.words.sentence import Phrases, Sentence
 from sava.services.agents.router import agent
 
 SHOWN, KEPT = 40, 5000
+START_UP_S = 2
 NOUNS = "channel|pv|pvs|process variable|канал|каналы|пв"
 OPENINGS = (
     "where is|which|which are|what|what is|what's|what are|find|list|show|give|search|search for|look up"
@@ -90,6 +92,8 @@ async def find_channels(args: FindChannels, call: Call) -> Reply:
 
 @agent.task
 async def keep_indexed(site: Site) -> None:
+    if (await site.state(CATALOGUE)).size > finder.INDEXED_AT_ONCE:
+        await asyncio.sleep(START_UP_S)  # the indexing thread would slow the rest of start-up
     while True:
         with site.expect(lambda event: isinstance(event, CATALOGUE.kinds + FACILITY.kinds)) as change:
             await indexed(site)
