@@ -34,7 +34,8 @@ VERBS: dict[Verb, tuple[str, ...]] = {
     ),
     "change": ("измени|изменить|измените",),
     "set": (
-        "set|put|caput|make|change|adjust|bring|take|turn|switch|dial|dial in|drive|ramp|reset|return|apply|assign",
+        "set|set up|put|caput|make|change|adjust|bring|take|turn|switch|dial|dial in|drive|ramp|reset|return|apply",
+        "assign",
         "update|write|give|get|crank|try|=|>|→|go",
         "поставь|поставить|поставьте|поставим|ставь|установи|установить|установите|установим|задай|задать|задайте",
         "зададим|выставь|выставить|выставьте|выстави|выставляй|сделай|сделать|поменяй|поменять|смени|переведи",
@@ -97,6 +98,8 @@ def _commands(clause: Sentence, verb: Verb, span: range) -> bool:
     """Not "raised", "drops" or «увеличу»; nor "zero" as a value, nor «выше 0,3» as a comparison."""
     word, last = clause.word(span.start), span.stop == len(clause.tokens)
     if is_reported(clause.tokens[span.start]) or _NO_ORDER.fullmatch(word):
+        return False
+    if word == "up" and clause.word(span.start - 1) == "set":
         return False
     if word in _COMPARATIVES:
         return last or clause.tokens[span.stop].kind != "number"
@@ -184,7 +187,9 @@ def take_change(clause: Sentence, verb: Verb | None) -> Change | None:
     if verb in ("up", "down") and value > 0 and clause.take(_TIMES):
         return Change(times=value if verb == "up" else 1 / value)
     if verb in ("up", "down") and (before not in _TO or before == "="):
-        return Change(by=value if verb == "up" else -value, units=units) if value >= 0 else None
+        if verb == "up":
+            return Change(by=value, units=units)
+        return Change(by=-value, units=units) if value >= 0 else None  # "lower by -0.1" could go either way
     signed = plus or value < 0
     if before == "by" or (verb == "shift" and before not in _TO) or (verb is None and plus and before not in _TO):
         return Change(by=value, units=units)

@@ -13,7 +13,7 @@ VERBS = Phrases(
     "read|read out|read off|read me|check|check on|check if|check whether|show|get|caget|give|tell|display|print|fetch",
     "query|poll|see|look|look at|have a look|take a look|let me see|pull up|bring up|grab|report|view|know|verify|list",
     "what|what's|whats|where|where's|how's|how is|how are|how much|how high|how hot|how big|how does|how far",
-    "measure|sample|измерь|замерь|померь|насколько|интересует",
+    "double check|recheck|measure|sample|перепроверь|измерь|замерь|померь|насколько|интересует",
     "проверь|проверить|покажи|показать|прочитай|прочти|прочитать|считай|считать|сними|снять|опроси|опросить|выведи",
     "вывести|дай|выдай|скажи|подскажи|узнай|узнать|знать|посмотри|посмотреть|смотри|глянь|глянуть|взгляни|чекни|кагет",
     "отобрази|запроси|увидеть|что|че|чо|какой|какая|какие|каков|какова|сколько|чему|где|как там|как дела|как стоит",

@@ -119,6 +119,9 @@ def _channels(clause: Sentence, verb: Verb | None, like: tuple[str, ...], *, alo
     pvs = finder.channels(clause, writing=True, like=like or (world.focus.pvs if pronoun else ()))
     if not pvs and (pronoun or alone):
         pvs = related(clause, "setpoint", like or world.focus.pvs, writing=True)
+    if verb in STATES and pronoun and not switches(clause, pvs, verb):  # "turn it off", after a look at its power
+        devices = Sentence.of(", ".join(dict.fromkeys(map(world.catalogue.label, pvs))), clause.lang, world)
+        pvs = finder.channels(devices, writing=True)
     return switches(clause, pvs, verb) if verb in STATES else pvs
 
 
