@@ -39,6 +39,14 @@ class Abandoned(Exception):
         self.why = why
 
 
+def _unanswered(pvs: list[str]) -> Text:
+    names = pvs[0] + f" (+{len(pvs) - 1})" * (len(pvs) > 1)
+    return Text(
+        en=f"{names} stopped answering, so the correctors were returned to their start.",
+        ru=f"Нет ответа от {names}, поэтому корректоры возвращены в исходное положение.",
+    )
+
+
 def require_orbit(side: Side) -> None:
     if side.pickups.mostly_dead or not side.pickups.usable.any():
         raise Failed(
@@ -121,7 +129,8 @@ class Bench:
             # Only the charge can tell a pickup that has failed from one that the beam no longer reaches.
             lost = blinded if np.isnan(charge) else charge < LOST_BELOW * self._charge
             if lost or side.pickups.mostly_dead or not side.pickups.usable.any():
-                raise Abandoned(BEAM_LOST)
+                silent = [reading.pv for reading in readings[-1] if reading.flaw == "no_answer"]
+                raise Abandoned(_unanswered(silent) if silent else BEAM_LOST)
             orbits.append(own.mean(axis=0))
         return orbits
 

@@ -151,6 +151,7 @@ class Knobs:
     def move(self, targets: Mapping[str, float], passes: int = 1) -> Procedure[None]:
         """In several passes, magnets whose effects cancel never stand far apart."""
         origins = dict(self.at)
+        passes = passes if sum(target != origins[pv] for pv, target in targets.items()) > 1 else 1
         for done in range(1, passes + 1):
             for pv, target in targets.items():
                 value = self._tidy(

@@ -59,7 +59,7 @@ class Layout:
             what = f"Ring {'horizontal' if plane == 'x' else 'vertical'} corrector current"
             limits, readback = (-MOST_A, MOST_A), methodcaller("current", device, plane)
             yield Signal(f"{device}:I_SP", f"{what} setpoint", device, "A", True, key=(device, plane), limits=limits)
-            yield Signal(f"{device}:I_RB", f"{what} readback", device, "A", measure=readback, noise=2e-4, fast=True)
+            yield Signal(f"{device}:I_RB", f"{what} readback", device, "A", measure=readback, noise=2e-4)
         trim = "Ring quadrupole trim setpoint, all focusing families"
         yield Signal("SR00_QTRIM:K_SP", trim, "SR00_QTRIM", "%", True, key=("SR00_QTRIM", "k"), limits=(-0.5, 0.5))
         stored = methodcaller("stored_ma")

@@ -25,8 +25,8 @@ from sava.services.agents.controller.steering import Survey, choose_correctors, 
 
 CANDIDATES = 8
 ENDS = Text(
-    en="If the bump can't be closed or the beam is lost, the correctors return to their present values.",
-    ru="Если бамп не замкнётся или пучок пропадёт, корректоры вернутся к нынешним значениям.",
+    en="If the bump can't be closed or the pickups lose the beam, the correctors return to their present values.",
+    ru="Если бамп не замкнётся или пикапы потеряют пучок, корректоры вернутся к нынешним значениям.",
 )
 
 

@@ -23,8 +23,8 @@ from sava.services.agents.controller.steering import Survey, choose_correctors, 
 
 ITERATIONS = 6
 ENDS = Text(
-    en="If the orbit gets worse or the beam is lost, the correctors return to their present values.",
-    ru="Если орбита ухудшится или пучок пропадёт, корректоры вернутся к нынешним значениям.",
+    en="If the orbit gets worse or the pickups lose the beam, the correctors return to their present values.",
+    ru="Если орбита ухудшится или пикапы потеряют пучок, корректоры вернутся к нынешним значениям.",
 )
 
 

@@ -25,6 +25,7 @@ from sava.core.values import Failed, Problem, Refused, Trouble
 WRITES = Counter("sava_writes", "Caputs, by the event that settled them.", ["outcome"])
 POLL_S = 0.05
 PATIENCE_S = 3
+READ_AGAIN = 2
 READINGS_PER_EVENT = 2000
 logger = logging.getLogger(__name__)
 
@@ -37,6 +38,7 @@ class Performance:
         self._readings_head = 0
         self._stamps: dict[str, datetime | None] = {}  # of the last sample, until the next write
         self._still: set[str] = set()  # channels that don't update by themselves
+        self._answering: set[str] = set()
 
     async def perform(self) -> None:
         report, problem = Report(), None
@@ -135,6 +137,11 @@ class Performance:
             self._stamps = {reading.pv: reading.at for reading in await self._read(pvs)}
         await self._pause(wait_s - (time.monotonic() - began_s))
         readings = {reading.pv: reading for reading in await self._read(pvs)}
+        for _ in range(READ_AGAIN):  # one slow answer must not end a long run
+            if lapsed := [pv for pv in pvs if readings[pv].flaw == "no_answer" and pv in self._answering]:
+                await self._pause(0)
+                readings |= {reading.pv: reading for reading in await self._read(lapsed)}
+        self._still -= {pv for pv in pvs if self._stamps.get(pv) not in (None, readings[pv].at)}
 
         def old() -> list[str]:
             answered = (reading for reading in readings.values() if reading.at and reading.pv not in self._still)
@@ -148,6 +155,7 @@ class Performance:
             await self._pause(POLL_S / 2)
             readings |= {reading.pv: reading for reading in await self._read(waiting)}
         self._stamps = {pv: reading.at for pv, reading in readings.items()}
+        self._answering = self._answering - readings.keys() | {r.pv for r in readings.values() if r.flaw != "no_answer"}
         return [readings[pv] for pv in pvs]
 
     async def _pause(self, seconds: float) -> None:

@@ -28,7 +28,7 @@ from sava.services.agents.controller.steering import Survey, choose_correctors, 
 PLOTTED = 6
 MEASURE_IT = Text(en="Measure the response matrix", ru="Измерь матрицу отклика")
 ENDS = Text(
-    en="Each corrector returns to its present value, and at once if the beam is lost.",
+    en="Each corrector returns to its present value, and at once if the pickups lose the beam.",
     ru="Каждый корректор вернётся к нынешнему значению, а при потере пучка — сразу.",
 )
 ABOUT = Phrases(

@@ -24,6 +24,7 @@ from sava.core.reply import Block, Reply
 from sava.core.response import Matrix
 from sava.core.runs import MACHINE
 from sava.core.side import LISTED, PlanePlan, Side
+from sava.core.units import convert
 from sava.core.values import Refused, Text
 from sava.services.agents.controller.planning import propose_timed
 
@@ -64,6 +65,14 @@ def choose_correctors(
     return {plane: pvs for plane, pvs in chosen.items() if pvs}
 
 
+def _require_same_units(units: Mapping[str, str]) -> None:
+    """One fit weighs them all alike, and one probe serves all correctors."""
+    examples = {unit: pv for pv, unit in units.items() if unit}
+    if any(convert(1, unit, next(iter(examples))) != 1 for unit in examples):
+        both = ", ".join(f"{pv} ({unit})" for unit, pv in examples.items())
+        raise Refused("mixed_units", en=f"Their units differ: {both}.", ru=f"Единицы различаются: {both}.")
+
+
 @dataclass
 class Survey:
     call: Call
@@ -97,6 +106,8 @@ class Survey:
             pickups, own = line.optics(plane).pickups, tuple(pv for pv in pvs if pv in self.bounds)
             if not own:
                 continue
+            _require_same_units({pv: samples[-1][pv].units for pv in pickups if samples[-1][pv].valid})
+            _require_same_units({pv: self.bounds[pv].units for pv in own})
             facts, matrix = ({}, Matrix()) if afresh else await self._stored(plane)
             plan = PlanePlan(
                 plane=plane,
