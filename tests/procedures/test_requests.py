@@ -7,7 +7,7 @@ import pytest
 from sava.core.catalogue import Catalogue, Channel
 from sava.core.config import Facility
 from sava.core.facility import Orbit
-from sava.core.reply import Focus
+from sava.core.reply import Focus, ToolCall
 from sava.core.values import Unclear
 from sava.core.words.sentence import Sentence, World, language_of
 from sava.core.words.understand import understand
@@ -24,9 +24,10 @@ def hear(registry):
     facility = Facility(twin.description())
 
     def hear(text):
-        """A leading `>` means that the linac's orbit in x was just read."""
-        focus = Focus(pvs=facility[Orbit].lines["linac"].x.pickups if text.startswith(">") else ())
-        text = text.removeprefix(">")
+        """A leading `>` means that the linac's orbit in x was just read, and `+` its correction just proposed."""
+        x, proposed = facility[Orbit].lines["linac"].x, ToolCall(tool="CalculateCorrection", args={"planes": ["x"]})
+        focus = {">": Focus(pvs=x.pickups), "+": Focus(call=proposed, pvs=x.correctors)}.get(text[0], Focus())
+        text = text.lstrip(">+")
         world = World(catalogue, facility, focus, NOW, ("golden", "утро"))
         return [args.call() for args in understand(Sentence.of(text, language_of(text, "en"), world), registry)]
 
@@ -102,6 +103,20 @@ ASKED = (
         steer the orbit to the golden orbit → reference=golden
         correct the orbit to the reference → reference=
         correct the orbit with a fresh response matrix → remeasure=True
+        correct the y orbit using CL3 through CL6 → y correctors=CL3,CL4,CL5,CL6
+        correct the orbit, leaving out CL1 → without=CL1
+        correct the orbit with everything except the last corrector → without=CL6
+        put the beam back on axis
+        get the orbit flat
+        we have a big vertical offset in the linac, correct it → y
+        +and now in y → y
+        +use only CL2 and CL3 → x correctors=CL2,CL3
+        +without CL1 → x without=CL1
+        +half the step → x fraction=0.5
+        +только первыми двумя корректорами → x correctors=CL1,CL2
+        >исправь → x
+        пучок ушёл от оси, верни его в центр
+        что-то орбита кривовата, давай поправим
         выправи орбиту
         Орбита в линаке смещена, помоги скорректировать
         орбита уехала, поправь её
@@ -139,6 +154,7 @@ ASKED = (
         calculate the correction without writing anything
         what would a vertical orbit correction do? → y
         what if I correct the orbit without PK5? → without=PK5
+        +preview it → x
         прикинь коррекцию орбиты
         что даст коррекция по x? → x
         рассчитай коррекцию, но не применяй
@@ -226,6 +242,24 @@ NEVER = """
     that's correct
     reduce the beam
     zero the beam
+    >correct
+    +CL2
+    +PK5 y
+    +not in y
+    +and in y?
+    the orbit is flat
+    orbit flat
+    the beam is on axis
+    the orbit correction is bad
+    orbit correction went wrong
+    correcting the orbit
+    skip the orbit correction
+    when the beam is back, correct the orbit
+    log that the orbit drifted, correct it
+    the orbit is fine, don't correct it
+    коррекция орбиты плохая
+    пучок по центру
+    запиши: орбита ушла, скорректировать
     поправь CL1
     уменьши пучок
     не корректируй орбиту

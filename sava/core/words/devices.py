@@ -3,7 +3,7 @@
 from contextlib import suppress
 from typing import Any, Literal
 
-from sava.core.facility import PLANES, Optics, Orbit, Plane
+from sava.core.facility import PLANES, Line, Optics, Orbit, Plane
 from sava.core.values import Unclear
 from sava.core.words import finder, slots
 from sava.core.words import steering_words as say
@@ -13,14 +13,18 @@ Heard = dict[str, Any]
 Role = Literal["named", "only", "but", "without"]
 
 
-def devices(sentence: Sentence, *, ignore_pickups: bool = False) -> Heard | None:
-    """With `ignore_pickups`, one that is merely named, as in a complaint, is no choice."""
+def devices(sentence: Sentence, *, ignore_pickups: bool = False, amending: bool = False) -> Heard | None:
+    """With `ignore_pickups`, one that is merely named, as in a complaint, is no choice.
+
+    What is not said follows the orbit that was just read or, when `amending`, the correctors just proposed.
+    """
     known, before = sentence.world.facility[Orbit].lines, set(sentence.world.focus.pvs)
+    spoken_of = Line.channels if amending else lambda line, planes: line.optics(*planes).pickups
     mentions = [span.start for words in slots.PLANES.values() for span in sentence.find_all(words)]
     named, planes = slots.lines(sentence), slots.planes(sentence)
     if len(named) > 1 or not known:
         return None if known else {}
-    seen = [(name, p) for name, line in known.items() for p in PLANES if before & set(line.optics(p).pickups)]
+    seen = [(name, p) for name, line in known.items() for p in PLANES if before & set(spoken_of(line, [p]))]
     parts = _parts(sentence)
     outcomes: list[tuple[int, Heard | Unclear | None, str, tuple[Plane, ...], Sentence]] = []
     for name in named or dict.fromkeys([*(name for name, _ in seen), *known]):

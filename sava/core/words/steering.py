@@ -1,5 +1,7 @@
 """Requests to steer the beam. Each parser gives a tool's arguments, or None if the words are not for it."""
 
+import re
+
 from sava.core.facility import Orbit
 from sava.core.values import Unclear
 from sava.core.words import numbers, quantities, slots
@@ -9,10 +11,16 @@ from sava.core.words.manner import is_reported
 from sava.core.words.saved import SNAPSHOT, known_names
 from sava.core.words.sentence import Phrases, Sentence
 
+_NOUN = re.compile(r"correction|\w+ing$|коррекци|корректировк")
+
+
+def _everywhere(sentence: Sentence, phrases: Phrases) -> list[range]:
+    return sentence.only(range(len(sentence.tokens))).find_all(phrases)
+
 
 def said(sentence: Sentence, phrases: Phrases) -> list[str]:
     """The first word of each occurrence, even if it was taken."""
-    return [sentence.tokens[span.start].word for span in sentence.only(range(len(sentence.tokens))).find_all(phrases)]
+    return [sentence.tokens[span.start].word for span in _everywhere(sentence, phrases)]
 
 
 def take_verbs(sentence: Sentence, *verbs: Phrases) -> bool:
@@ -24,25 +32,69 @@ def take_verbs(sentence: Sentence, *verbs: Phrases) -> bool:
 
 
 def correction(sentence: Sentence) -> Heard | None:
+    _take_opening_complaint(sentence)
+    sentence.take(slots.phrases("kick off"))
     heard, world, complaints = _options(sentence), sentence.world, sentence.find_all(say.COMPLAINT)
     for span in complaints:
         take_with_glue(sentence, span)
+    verbs, adjusts = said(sentence, say.CORRECT), said(sentence, say.ADJUST)
+    if said(sentence, say.GOAL) and not (take_verbs(sentence, say.PLACE) or verbs or adjusts):
+        return None
+    sentence.take_all(say.GOAL)
+    # "The correction is off" and "correcting the orbit" tell, and don't ask.
+    told = all(_NOUN.match(verb) for verb in verbs) and not (adjusts or said(sentence, say.DO))
+    if verbs and told and (complaints or verbs[0].endswith("ing")):
+        return None
     # "Reduce the beam" and "fix the beam" are not about where it goes.
-    orbit = sentence.take_all(say.ORBIT) and bool(said(sentence, say.PATH) or said(sentence, say.AIMING))
+    sentence.take_all(say.ORBIT)
+    orbit = said(sentence, say.ORBIT) and (said(sentence, say.PATH) or said(sentence, say.AIMING))
     take_verbs(sentence, say.CORRECT, say.DO, say.ADJUST)
     pointed = [span.start for span in sentence.find_all(say.IT) if "'" not in sentence.word(span.start)]
     sentence.drop(*pointed)
     by_means = bool(sentence.find(say.ONLY) or sentence.find(say.EXCEPT))
     if (chosen := devices(sentence, ignore_pickups=bool(complaints))) is None:
         return None
-    verbs = said(sentence, say.CORRECT)
-    lines = world.facility[Orbit].lines.values()
+    sentence.take_all(say.BETWEEN)
+    lines, bare = world.facility[Orbit].lines.values(), not chosen.keys() & {"correctors", "pickups"}
     just_read = any(len({*line.x.pickups, *line.y.pickups} & set(world.focus.pvs)) > 1 for line in lines)
     if verbs == ["correct"]:  # which is also an adjective, and what one does to a setpoint
-        meant = bool(pointed or by_means or heard or (chosen and "correctors" not in chosen))
+        meant = bool(pointed or by_means or heard or (bare and len(sentence.tokens) > 1 and chosen))
     else:
-        meant = bool(verbs or (pointed and just_read))
+        meant = bool(verbs or (just_read and (pointed or bare)))
     return heard | chosen if orbit or meant else None
+
+
+def _take_opening_complaint(sentence: Sentence) -> None:
+    """In "we have a big offset in the orbit, fix it", all that counts before the comma is the plane and the line."""
+    verbs = [span.start for words in (say.CORRECT, say.ADJUST, say.PLACE) for span in _everywhere(sentence, words)]
+    pauses = [at for at in range(1, max(verbs, default=0) + 1) if sentence.gap(at) in (",", ".", ";", "!", "—")]
+    clause = sentence.only(at for at in sentence.unread if pauses and at < pauses[-1])
+    if not (clause.find(say.ORBIT) or clause.find(say.PATH)) or any(sentence.gap(at) == ":" for at in clause.unread):
+        return
+    if any(map(clause.find, (say.NO_COMPLAINT, say.EXCEPT, say.BROKEN, say.CORRECT))) or min(verbs) < pauses[-1]:
+        return
+    slots.lines(clause)
+    slots.planes(clause)
+    if not any(character.isdigit() for _, token in clause for character in token.text) and not clause.find(say.MEANS):
+        sentence.drop(*clause.unread)
+
+
+def amendment(sentence: Sentence) -> Heard | None:
+    """Such as "and in y" or "without CL1", straight after a correction or a preview: its arguments, changed."""
+    last = sentence.world.focus.call
+    if last is None or last.tool not in ("CalculateCorrection", "PreviewCorrection"):
+        return None
+    heard, by_means = _options(sentence), bool(sentence.find(say.ONLY) or sentence.find(say.EXCEPT))
+    planes = slots.planes(sentence.copy())
+    take_verbs(sentence, say.SAME)
+    chosen, lists = devices(sentence, amending=True), {"correctors", "pickups", "without"}
+    if chosen is None or bool(chosen.keys() & lists) != by_means or not (heard or by_means or planes):
+        return None
+    if planes and (last.args.keys() & lists) - chosen.keys():
+        return None  # those channels are of the other plane
+    if "without" in chosen and not planes:
+        chosen["without"] = (*last.args.get("without", ()), *chosen["without"])
+    return last.args | heard | chosen
 
 
 def preview(sentence: Sentence) -> Heard | None:

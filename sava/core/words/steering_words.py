@@ -11,11 +11,16 @@ CORRECT_WORDS = (
 # and these only beside a word for it.
 ADJUST_WORDS = (
     "fix|flatten|straighten|center|centre|recenter|recentre|realign|align|minimise|minimize|improve|optimise|optimize",
-    "clean up|tidy|sort|smooth|level|tune|touch up|bring|pull|zero|reduce|adjust|repair",
+    "clean up|tidy|sort|smooth|level|tune|touch up|bring|pull|zero|null|reduce|adjust|repair",
     "исправь|исправить|исправим|поправь|поправить|поправим|подправь|подправить|выправь|выправить|выправим|правь",
     "выровняй|выровнять|выравняй|выровняем|подровняй|подровнять|выравнивание|выпрями|выпрямить|почини|починить",
     "отцентрируй|отцентрировать|отцентруй|центрируй|улучши|улучшить|оптимизируй|минимизируй|сгладь|приведи|привести",
-    "сведи|подстрой|настрой|обнули|уменьши|выведи на ось|верни на ось|поставь на ось",
+    "сведи|подстрой|настрой|обнули|уменьши|убери искажение|устрани искажение|убери смещение|устрани смещение",
+)
+# Where the beam should be; with one of PLACE.
+GOAL_WORDS = (
+    "flat|straight|on axis|to the axis|to center|to centre|to the center|to the centre|to the middle",
+    "на ось|к оси|по центру|в центр|по оси пучка",
 )
 PREVIEW_WORDS = (
     "preview|dry run|dryrun|simulate|predict|estimate|what would|what will|what if|how would|how much would|show",
@@ -31,6 +36,16 @@ BUMP_WORDS = ("bump|бамп|бампа|бампом|локальное иска
 SHIFT_WORDS = ("move|shift|offset|displace|steer", "сдвинь|сдвинуть|смести|сместить|подвинь|передвинь")
 CORRECT, ADJUST, PREVIEW = Phrases(*CORRECT_WORDS), Phrases(*ADJUST_WORDS), Phrases(*PREVIEW_WORDS)
 MATRIX, BUMP, SHIFT = Phrases(*MATRIX_WORDS), Phrases(*BUMP_WORDS), Phrases(*SHIFT_WORDS)
+GOAL = Phrases(*GOAL_WORDS)
+PLACE = Phrases("get|make|put|bring|move|return|выставь|выставить|выведи|вывести|верни|вернуть|поставь|поставить")
+# A clause with one of these is more than a complaint.
+NO_COMPLAINT = Phrases(
+    "when|whenever|after|once|if|unless|before|until|while|tomorrow|later|log|note|record|write|remind|tell|said|says",
+    "когда|после|если|как только|пока|завтра|потом|позже|запиши|записать|заметка|отметь|напомни|скажи|передай|сказал",
+)
+MEANS = Phrases("corrector|steerer|pickup|bpm|корректор|пикап|датчик")
+BETWEEN = Phrases("along|through|across|up|out")  # after the devices, since "CL2 through CL5" needs them
+SAME = Phrases("same|the same|instead|rather|do|make it|то же|то же самое|так же|лучше|сделай")
 MEASURE = Phrases(
     "measure|measurement|remeasure|re measure|take|retake|acquire|update|refresh|redo",
     "измерь|измерьте|измерить|измерим|измерение|померь|померяй|померить|замерь|замерить|замер|сними|снять",
@@ -41,7 +56,9 @@ ORBIT = Phrases(
     "closed orbit|orbit|trajectory|traj|beam position|beam positions|beam offset|beam",
     "орбита|орбиту|орбитой|траектория|положение пучка|пучок|пучка",
 )
-PATH = Phrases("orbit|trajectory|traj|position|offset|axis|орбита|орбиту|орбитой|траектория|положение|ось|оси")
+PATH = Phrases(
+    "orbit|trajectory|traj|position|offset|axis|center|centre|middle|центр|орбита|орбиту|орбитой|траектория|положение|ось|оси"
+)
 AIMING = Phrases(
     "steer|center|centre|recenter|recentre|align|realign|straighten|drifted|wandered|moved|displaced|shifted",
     "выровняй|выровнять|выправь|выправить|отцентрируй|отцентрировать|центрируй|скорректируй|скорректировать",
@@ -50,11 +67,11 @@ AIMING = Phrases(
 IT = Phrases("it|that|this|them|ее|его|это|их|него|нее|них")
 DO = Phrases(
     "do|run|make|perform|apply|start|launch|calculate|compute|propose|prepare|suggest|try|help|get|time to|need|needs",
-    "again|once more|one more|another|out|up|back|automatic|auto|global|svd|whole|entire|along|through|across|rms",
-    "on axis|to the axis|to zero|to 0|to center|to centre|a bit|a little|quick|so",
+    "again|once more|one more|another|kick off|back|automatic|auto|global|svd|whole|entire|everything|rms",
+    "to zero|to 0|a bit|a little|quick|so",
     "сделай|сделайте|сделать|сделаем|выполни|выполнить|проведи|провести|запусти|запустить|примени|рассчитай|рассчитать",
     "посчитай|вычисли|предложи|подготовь|попробуй|помоги|помогите|пора|нужна|надо|нужно|снова|еще раз|повтори|заново",
-    "автоматическую|глобальную|всю|вдоль|к нулю|в ноль|на ноль|к оси|на ось|в норму|в порядок|немного|чуть",
+    "автоматическую|глобальную|всю|вдоль|к нулю|в ноль|на ноль|в норму|в порядок|немного|чуть",
 )
 COMPLAINT = Phrases(
     "off|off center|off centre|off axis|bad|awful|terrible|wrong|poor|crooked|distorted|displaced|shifted|drifted",
@@ -67,7 +84,7 @@ GLUE = Phrases(
     "очень|сильно|слишком|немного|совсем|опять|снова|какая|то|чуть|явно|куда",
 )
 ONLY = Phrases(
-    "using|use|with|only|via|by means of|by|based on|stick to",
+    "using|use|with|w /|only|via|by means of|by|based on|stick to",
     "используя|используй|используйте|использовать|использованием|только|лишь|с помощью|при помощи|через|задействуй",
 )
 EXCEPT = Phrases(

@@ -50,7 +50,7 @@ class PreviewCorrection(Correction):
     """Show what an orbit correction would do, from the stored response matrix. It proposes and writes nothing."""
 
 
-@agent.hears(*vocabulary.CORRECT_WORDS, *vocabulary.ADJUST_WORDS)
+@agent.hears(*vocabulary.CORRECT_WORDS, *vocabulary.ADJUST_WORDS, *vocabulary.GOAL_WORDS)
 def hear_correction(sentence: Sentence) -> CalculateCorrection | None:
     heard = words.correction(sentence)
     return None if heard is None else CalculateCorrection.model_validate(heard)
@@ -60,6 +60,13 @@ def hear_correction(sentence: Sentence) -> CalculateCorrection | None:
 def hear_preview(sentence: Sentence) -> PreviewCorrection | None:
     heard = words.preview(sentence)
     return None if heard is None else PreviewCorrection.model_validate(heard)
+
+
+@agent.hears(whole=True)
+def hear_amendment(sentence: Sentence) -> Correction | None:
+    if (heard := words.amendment(sentence)) is None or (last := sentence.world.focus.call) is None:
+        return None
+    return (PreviewCorrection if last.tool == "PreviewCorrection" else CalculateCorrection).model_validate(heard)
 
 
 @agent.tool(Role.OPERATOR, Text(en="Correct the orbit in x", ru="Скорректируй орбиту по x"), writes=True, deadline_s=60)
