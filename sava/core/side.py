@@ -17,6 +17,7 @@ from sava.core.response import Matrix
 from sava.core.values import Lang, Text, Value
 
 LISTED = 12  # a longer line is only plotted
+NAMED = 30
 PASSES = 4
 SHOWN = {
     "now": Text(en="Now", ru="Сейчас"),
@@ -25,6 +26,10 @@ SHOWN = {
     "after": Text(en="After", ru="После"),
     "target": Text(en="Target", ru="Цель"),
 }
+
+
+def _some(labels: list[str]) -> str:
+    return ", ".join(labels[:NAMED]) + f" … +{len(labels) - NAMED}" * (len(labels) > NAMED)
 
 
 class PlanePlan(Value):
@@ -117,7 +122,7 @@ class Side:
         by_reason: dict[str, list[str]] = {}
         for index, why in self.pickups.left_out().items():
             by_reason.setdefault(why, []).append(self.plan.labels[index])
-        names = "; ".join(f"{', '.join(labels)} ({REASONS[why](lang)})" for why, labels in by_reason.items())
+        names = "; ".join(f"{_some(labels)} ({REASONS[why](lang)})" for why, labels in by_reason.items())
         idle = ", ".join(np.array(self.plan.correctors)[self.idle & ~self.unmeasured])
         left_out = Text(en=f"Left out in {self.plan.plane}: {names}.", ru=f"Не учтены по {self.plan.plane}: {names}.")
         unseen = Text(en=f"No pickup responds to {idle}.", ru=f"Ни один пикап не откликается на {idle}.")

@@ -3,6 +3,7 @@
 import asyncio
 import itertools
 import json
+import logging
 import math
 import os
 import secrets
@@ -72,6 +73,7 @@ class Twin:
             EPICS_CAS_AUTO_BEACON_ADDR_LIST="NO",
             EPICS_CAS_BEACON_ADDR_LIST="127.0.0.1",
         )
+        logging.getLogger("caproto").setLevel(logging.ERROR)  # it warns of every large batch of updates
         try:
             uvloop.run(self._serve(ready))
         finally:
