@@ -1,0 +1,1 @@
+"""Statistics of series on one time axis, in which NaN is a gap."""
