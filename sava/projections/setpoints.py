@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Column, Connection, Index, Integer, Table, func, select
+from sqlalchemy import JSON, BigInteger, Column, Connection, Index, Integer, Table, func, select, text
 
 from sava.core.channels import Scalar
 from sava.core.events import Record
@@ -11,12 +11,14 @@ from sava.core.outside import ChangedOutside, SetpointsSeen, settled_value
 from sava.core.runs import WriteIntended, WriteSettled
 from sava.projections.tables import Moment, Rows, Words, folds, key, metadata
 
+_OUTSIDE = text("source = 'outside'")
+
 setpoints = Table(
     "setpoints",
     metadata,
     key("number"),
     Column("seq", BigInteger),
-    Column("at", Moment),
+    Column("at", Moment, index=True),
     Column("pv", Words),
     Column("source", Words),  # "sava", "outside", or "seen" for a first value
     Column("operator", Words),
@@ -24,7 +26,9 @@ setpoints = Table(
     Column("times", Integer),
     # [old, new], in an array because SQLite would turn a bare JSON number into a number. Either may be null.
     Column("change", JSON),
+    Column("units", Words),
     Index("setpoints_by_pv", "pv", "at"),
+    Index("setpoints_outside", "at", sqlite_where=_OUTSIDE, postgresql_where=_OUTSIDE),
 )
 
 
@@ -50,6 +54,7 @@ def _write(record: Record[WriteSettled], rows: Rows) -> None:
         settled_value(event),
         operator=record.actor,
         run=event.run,
+        units=event.readings[0].units,
     )
 
 
@@ -62,7 +67,7 @@ def _seen(record: Record[SetpointsSeen], rows: Rows) -> None:
 @folds(ChangedOutside)
 def _outside(record: Record[ChangedOutside], rows: Rows) -> None:
     for change in record.event.changes:
-        _insert(record, rows, change.pv, "outside", change.start, change.to, times=change.times)
+        _insert(record, rows, change.pv, "outside", change.start, change.to, times=change.times, units=change.units)
 
 
 def setpoints_at(connection: Connection, moment: datetime) -> dict[str, Scalar | None]:

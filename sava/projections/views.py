@@ -36,7 +36,8 @@ class Database(Protocol):
 @cache
 def shape() -> str:
     """Changes with the folds' code, so that an upgrade rebuilds the views by itself and they need no migrations."""
-    files = sorted({inspect.getfile(Rows), *(inspect.getfile(projection) for _, projection in PROJECTIONS)})
+    own = map(str, Path(__file__).parent.glob("*.py"))
+    files = sorted({*own, *(inspect.getfile(projection) for _, projection in PROJECTIONS)})
     return hashlib.sha256(b"".join(Path(file).read_bytes() for file in files)).hexdigest()
 
 
