@@ -23,7 +23,7 @@ class Parser(ArgumentParser):
         self.add_argument("--json", action="store_true", default=SUPPRESS, help="print JSON, for scripts")
 
 
-def _parser(wanted: str) -> Parser:
+def build_parser(wanted: str = "") -> Parser:
     root = Path(__file__).parent.parent
     modules = {
         path.stem: f"{package}.{path.stem}"
@@ -42,7 +42,7 @@ def _parser(wanted: str) -> Parser:
 
 
 def main() -> int:
-    args = _parser("".join(sys.argv[1:2])).parse_args()
+    args = build_parser("".join(sys.argv[1:2])).parse_args()
     args.json = hasattr(args, "json")
     try:
         return int(args.run(args) or 0)

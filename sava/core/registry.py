@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
 from pydantic import ValidationError
@@ -26,7 +27,7 @@ class ToolSpec:
     role: Role
     example: Text | None = None  # a request that the rules understand; help and first visits offer it
     writes: bool = False  # it proposes an envelope
-    for_model: bool = True
+    for_model: bool = True  # false keeps it for people: no model and no outside agent may call it
     deadline_s: float = 20
 
     @property
@@ -36,6 +37,10 @@ class ToolSpec:
     @property
     def summary(self) -> str:
         return " ".join((self.args.__doc__ or "").split())
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        return self.args.model_json_schema()
 
     def parse(self, args: dict[str, Any]) -> Args:
         try:

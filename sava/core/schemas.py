@@ -26,8 +26,7 @@ class BadCall(Exception):
 
 @cache
 def schema(tool: ToolSpec) -> dict[str, Any]:
-    whole = tool.args.model_json_schema()
-    parameters = _plain(whole, whole.get("$defs", {}))
+    parameters = _plain(tool.schema, tool.schema.get("$defs", {}))
     parameters.pop("description", None)
     return {"type": "function", "function": {"name": tool.name, "description": tool.summary, "parameters": parameters}}
 
@@ -85,7 +84,7 @@ def checked(asked: Asked, tools: Sequence[ToolSpec], known: Collection[str], typ
 
 @cache
 def _channel_fields(tool: ToolSpec) -> frozenset[str]:
-    whole, mark = tool.args.model_json_schema(), json.dumps(TypeAdapter(Pv).json_schema()["pattern"])
+    whole, mark = tool.schema, json.dumps(TypeAdapter(Pv).json_schema()["pattern"])
     models = (whole, *whole.get("$defs", {}).values())
     return frozenset(k for m in models for k, field in m.get("properties", {}).items() if mark in json.dumps(field))
 

@@ -10,13 +10,14 @@ from sava.core.catalogue import CATALOGUE
 from sava.core.events import Record
 from sava.core.facility import FACILITY
 from sava.core.model import Image
-from sava.core.people import PEOPLE, Role
+from sava.core.notices import NoticeIssued
+from sava.core.people import PEOPLE, RequestRefused, Role
 from sava.core.ports import Blobs, Conflict
 from sava.core.reply import Reply, ToolCall, merge, say
 from sava.core.snapshots import SNAPSHOTS
 from sava.core.talk import TALKS, Talk
 from sava.core.turns import ReplyComposed, RequestReceived
-from sava.core.values import Failed, Text, Trouble, Unclear
+from sava.core.values import LANGS, Failed, Refused, Text, Trouble, Unclear
 from sava.core.words.answers import Choice, hear_in_turn
 from sava.core.words.manner import NO, YES, is_only
 from sava.core.words.sentence import Sentence, World
@@ -25,6 +26,7 @@ from sava.services.agents.router.delegation import Delegation
 from sava.services.agents.router.help import THANKS, not_understood
 
 LOOK = "You help an accelerator's operator. Say briefly what the picture shows, or answer the question about it."
+BY_AGENT = Text(en="An outside agent with your token proposes:", ru="Внешний агент с вашим токеном предлагает:")
 SEEN = Text(en="The language model's view of the picture, unchecked:", ru="Что видит языковая модель (не проверено):")
 
 
@@ -40,6 +42,9 @@ async def answer(site: Site, record: Record[RequestReceived]) -> None:
         asks = isinstance(trouble, Unclear)
         replies = [say(words, question=words, offers=offers) if asks else say(words, problem=trouble.problem)]
     reply: Reply = merge(replies, lang=request.lang, machine=site.machine)
+    if request.via == "agent" and request.aside and reply.proposal:  # its person has to see it somewhere
+        replies_by_lang = {lang: reply.model_copy(update={"blocks": (BY_AGENT(lang), *reply.blocks)}) for lang in LANGS}
+        await site.once(NoticeIssued(id=request.turn, to=(record.actor,), replies=replies_by_lang), record.sequel())
     with suppress(Conflict):  # it was answered before a restart
         await site.log.append(ReplyComposed(turn=request.turn, reply=reply), record.sequel(), after=record.seq)
 
@@ -51,6 +56,14 @@ class Turn:
     async def call(self, call: ToolCall, chosen_by: str = "model") -> Reply:
         """Calls are numbered after the turn, so that a turn picked up after a restart repeats nothing."""
         request = self._request
+        if request.via == "agent":
+            if not self._site.registry.tool(call.tool).for_model:
+                en, ru = f"Only a person can use {call.tool}.", f"{call.tool} доступен только человеку."
+                refusal = Refused("not_a_person", en=en, ru=ru)
+                refused = RequestRefused(id=request.turn, action=call.tool, problem=refusal.problem)
+                await self._site.once(refused, self._record.sequel())
+                raise refusal
+            chosen_by = "outside agent"
         facts = {"turn": request.turn, "lang": request.lang, "files": request.files, "chosen_by": chosen_by}
         id = f"{request.turn}-{next(self._numbers)}"
         return await dispatch(self._site, call, self._record.sequel(), id=id, **facts)
