@@ -34,6 +34,7 @@ class Agent:
         self.reactions: list[Reaction] = []
         self.preparations: list[Task] = []
         self.tasks: list[Task] = []
+        self.chores: list[Task] = []
         AGENTS[name] = self
 
     def tool(self, role: Role, example: Text | None = None, **options: Any) -> Callable[[AnyTool], AnyTool]:
@@ -76,6 +77,14 @@ class Agent:
         return task
 
     def task(self, task: Task) -> Task:
-        """Run in the background while the agent does. If it raises, it is started again."""
+        """Run in the background, in one replica while the others stand by. If it raises, it is started again.
+
+        Tools and reactions may run in another replica, so they share state with it through the log or the shelf.
+        """
         self.tasks.append(task)
+        return task
+
+    def chore(self, task: Task) -> Task:
+        """A task that every replica runs, for what is its own, such as an index in its memory."""
+        self.chores.append(task)
         return task

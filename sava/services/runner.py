@@ -12,12 +12,14 @@ from typing import Any
 from prometheus_client import Counter, Histogram
 
 from sava.commands.calls import Call
+from sava.commands.lease import in_one_replica
 from sava.commands.site import Site
-from sava.core.events import BrokenLog, Event, Record, decode
+from sava.core.events import BrokenLog, Event, Record
 from sava.core.letters import HandlerGaveUp, LetterRetried, retry_delay_s
 from sava.core.people import PEOPLE, require_role
 from sava.core.ports import Conflict, Delivery
 from sava.core.reply import say
+from sava.core.rights import genuine
 from sava.core.turns import ToolCalled, ToolFailed, ToolRefused, ToolSucceeded
 from sava.core.values import Failed, Problem, Refused, Unclear
 from sava.services.agent import Agent, Task
@@ -38,7 +40,7 @@ class Runner:
         self._tasks: set[asyncio.Task[None]] = set()
 
     @asynccontextmanager
-    async def running(self) -> AsyncIterator[None]:
+    async def running(self, *, may_lead: bool = True) -> AsyncIterator[None]:
         for prepare in self._agent.preparations:
             await prepare(self._site)
         async with AsyncExitStack() as stack:
@@ -47,9 +49,19 @@ class Runner:
                 consumer = self._site.log.consume(self._name, [*subjects, f"letter.{self._name}.*"], self._take)
                 await stack.enter_async_context(consumer)
                 self._spawn(self._keep_claims())
-            for task in self._agent.tasks:
-                self._spawn(self._keep_running(task))
+            for chore in self._agent.chores:
+                self._spawn(self._keep_running(chore))
+            if self._agent.tasks and may_lead:
+                self._spawn(self._keep_running(self._lead))
             yield
+
+    async def _lead(self, site: Site) -> None:
+        async def all_tasks() -> None:
+            async with asyncio.TaskGroup() as group:
+                for task in self._agent.tasks:
+                    group.create_task(self._keep_running(task))
+
+        await in_one_replica(site, self._name, all_tasks)
 
     def _spawn(self, work: Coroutine[Any, Any, None]) -> None:
         task = asyncio.create_task(work)
@@ -85,7 +97,7 @@ class Runner:
 
     async def _deliver(self, delivery: Delivery) -> None:
         try:
-            record = decode(delivery.stored)
+            record = genuine(delivery.stored)
             if isinstance(record.event, self._kinds):
                 await self._attempt(record, delivery)
             else:
@@ -114,7 +126,7 @@ class Runner:
         event = record.event
         if isinstance(event, LetterRetried) and event.agent == self._name:
             async for (stored,) in self._site.log.read(event.letter - 1, event.letter):
-                await self._handle(decode(stored), 1)
+                await self._handle(genuine(stored), 1)
         elif isinstance(event, ToolCalled) and event.agent == self._name:
             last = record if attempt == 1 else await self._site.log.last(event.subject)
             if last and last.seq == record.seq:

@@ -4,9 +4,11 @@ import asyncio
 import gc
 import logging
 from collections.abc import AsyncIterator, Callable, Coroutine
+from functools import partial
 from typing import Any
 
 from sava.commands.doctor import check
+from sava.commands.lease import in_one_replica
 from sava.commands.site import Site
 from sava.core.notices import NoticeIssued
 from sava.core.telegram import CONSUMER, TelegramSettings
@@ -51,7 +53,8 @@ async def _keep_running(gateway: Gateway) -> None:
     await asyncio.sleep(0.2)  # the web server starts first
     while True:
         try:
-            await (await asyncio.to_thread(_load))(gateway)
+            bot = partial(await asyncio.to_thread(_load), gateway)
+            await in_one_replica(gateway.site, CONSUMER, bot)  # Telegram serves one poller at a time
         except Exception:
             logger.exception("the Telegram bot failed, and will start again")
             await asyncio.sleep(5)

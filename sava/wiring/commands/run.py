@@ -31,7 +31,7 @@ async def _run(home: Home, service: str) -> None:
         raise Stop(f"There is no service {service}; there are: {', '.join(sorted(AGENTS))}.")
     async with (
         open_site(home, registry, load_settings(home), alone=False) as site,
-        Runner(AGENTS[service], site).running(),
+        Runner(AGENTS[service], site).running(may_lead=False),
     ):
         print(f"The {service} is running.", flush=True)
         await asyncio.Event().wait()

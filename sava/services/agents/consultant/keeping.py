@@ -124,7 +124,7 @@ async def check_index(site: Site) -> str | None:
     return f"Documents: {len((await site.state(CORPUS)).current)}."
 
 
-@agent.task
+@agent.chore
 async def keep_indexed(site: Site) -> None:
     """Follow every change, and finish what a restart cut short. An index that was whole waits for its first search."""
     corpus, state = await site.state(CORPUS), await progress(site)

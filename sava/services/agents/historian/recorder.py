@@ -78,7 +78,7 @@ class Subscriptions(ExitStack):
                 self._open[pv].enter_context(self._reader.monitor([pv], self._intake.take))
 
 
-@agent.task
+@agent.chore
 async def record(site: Site) -> None:
     if not site.settings[RecorderSettings].enabled:
         return

@@ -90,7 +90,7 @@ async def find_channels(args: FindChannels, call: Call) -> Reply:
     return say(*blocks, data={"channels": names[:KEPT], "count": len(names)}, pvs=pvs)
 
 
-@agent.task
+@agent.chore
 async def keep_indexed(site: Site) -> None:
     if (await site.state(CATALOGUE)).size > finder.INDEXED_AT_ONCE:
         await asyncio.sleep(START_UP_S)  # the indexing thread would slow the rest of start-up
