@@ -3,16 +3,20 @@
 import asyncio
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from typing import NamedTuple
 
 import numpy as np
 
 from sava.commands.site import Site
+from sava.core.catalogue import CATALOGUE
 from sava.core.history import MOST_SAMPLES, Floats, History, Trace, require_few
 from sava.core.policy import POLICY
+from sava.core.ports import Reader
 
 AT_ONCE = 250
+DESCRIBE_S = 0.15  # a dead channel has a past too, so units and labels are not waited for long
 
 
 class Aligned(NamedTuple):
@@ -24,6 +28,25 @@ async def history(site: Site, pvs: Sequence[str], start: datetime, end: datetime
     """Each channel's own samples. With `step_s`, samples closer together than that may be averaged."""
     (await site.state(POLICY)).require_readable(*pvs)
     return await (await site.port(History)).read(pvs, start.timestamp(), end.timestamp(), step_s)
+
+
+async def labels(site: Site, pvs: Sequence[str]) -> list[tuple[str, tuple[str, ...]]]:
+    """Each channel's units and states: the IOC's if it answers at once, else the catalogue's."""
+    listed = (await site.state(CATALOGUE)).channels
+    described = await (await site.port(Reader)).describe(pvs, DESCRIBE_S)
+    return [
+        (live.units, live.states) if live else (listed[pv].units if pv in listed else "", ())
+        for pv, live in zip(pvs, described, strict=True)
+    ]
+
+
+async def labelled(site: Site, pvs: Sequence[str], start: datetime, end: datetime) -> list[Trace]:
+    """`history`, with units and states."""
+    traces, known = await asyncio.gather(history(site, pvs, start, end), labels(site, pvs))
+    return [
+        replace(trace, units=trace.units or units, states=trace.states or states)
+        for trace, (units, states) in zip(traces, known, strict=True)
+    ]
 
 
 async def aligned(site: Site, pvs: Sequence[str], start: datetime, end: datetime, step_s: float = 1) -> Aligned:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
 from typing import Protocol
 
 import numpy as np
@@ -10,11 +11,13 @@ from pydantic import Field
 
 from sava.core.channels import Pv, Sample, Severity
 from sava.core.config import Setting
+from sava.core.facility import About
 from sava.core.values import Refused
 
 Floats = NDArray[np.float64]
 GAP = 4  # the severity of a marker: from here to the next sample the channel was away, or nobody was recording
 MOST_SAMPLES = 20_000_000  # in one answer
+USUAL_RANGE = timedelta(hours=1)
 SILENT_S = 10  # a recorder that has not written for this long is taken for dead
 FLUSH = "recorder.flush"  # the signal that asks the recorder to store what it has now
 
@@ -75,6 +78,26 @@ class Trace:
             counts = np.add.reduceat(valid[: cuts[-1]], cuts[filled], dtype=np.int64)
             levels[filled] = np.where(counts, sums, np.nan) / np.maximum(counts, 1)
         return levels
+
+
+def past_range(
+    about: About, now: datetime, start: datetime | None, end: datetime | None, at: datetime | None = None
+) -> tuple[datetime, datetime]:
+    """In UTC, and no later than now. By default it is the hour before its end; a moment `at` is both its ends."""
+
+    def zoned(time: datetime) -> datetime:
+        return (time if time.tzinfo else time.replace(tzinfo=about.timezone)).astimezone(UTC)
+
+    end = zoned(at or end or now)
+    start = end if at else zoned(start) if start else min(end, now) - USUAL_RANGE
+    if start > now:
+        when = about.clock(start)
+        raise Refused("future", en=f"{when} has not come yet.", ru=f"{when} ещё не наступило.")
+    if start >= end and not at:
+        raise Refused(
+            "bad_range", en="The range must end after it starts.", ru="Конец отрезка должен быть позже начала."
+        )
+    return start, min(end, now)
 
 
 def require_few(samples: int) -> None:

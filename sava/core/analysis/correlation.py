@@ -14,7 +14,7 @@ from sava.core.history import Floats
 
 LEAST_POINTS = 20
 FALSE_ALARM = 0.01  # of any channel being called clear, when none is linked
-MANY_EVENTS = 8
+MANY_EVENTS, STRETCHES = 8, 32
 COINCIDENT_R, DOUBTFUL_R = 0.6, 0.7
 AT_ONCE = 100  # rows, so that the work stays in the cache
 
@@ -48,6 +48,7 @@ class _Match(NamedTuple):
 
     lag: NDArray[np.intp]
     events: Floats
+    spread: Floats  # over how many of the `STRETCHES` of time
     r: Floats
     usual: Floats  # the chance of it in one try, by Student's test
     wary: Floats  # the same, by a test that spikes and slow scan rates don't fool
@@ -70,7 +71,7 @@ def correlate(target: Floats, rows: Floats, most_lag: int = 0) -> Links:
     for first in range(0, len(numbers), AT_ONCE):
         part = rows[own := numbers[first : first + AT_ONCE]]
         levels, changes = _match(target, part, most_lag), _match(np.diff(target), np.diff(part), most_lag)
-        by_levels = np.where(levels.events >= MANY_EVENTS, levels.usual, levels.wary) * tries
+        by_levels = np.where(np.minimum(levels.events, levels.spread) >= MANY_EVENTS, levels.usual * tries, 1)
         by_changes = changes.wary * tries
         coincide = (changes.usual * tries < FALSE_ALARM) & (abs(changes.r) >= COINCIDENT_R)
         chance = np.minimum(by_levels, by_changes)
@@ -133,5 +134,7 @@ def _match(target: Floats, rows: Floats, most_lag: int) -> _Match:
     alike = np.maximum(2 * np.square(abs(fft.rfft(x, size))) @ np.square(abs(fft.rfft(y, size))) / size, 1)
     freedom = np.maximum(points / alike - 2, 0.1)
     usual = special.betainc(freedom / 2, 0.5, np.maximum(1 - r**2, 1e-6))
-    events = total**2 / np.maximum(_dot(products, products), 1e-300) / alike
-    return _Match(best - most_lag, events, r, usual, np.maximum(usual, special.erfc(np.sqrt(events / 2))))
+    stretches = np.add.reduceat(products, np.unique(np.arange(STRETCHES) * len(y) // STRETCHES), axis=1)
+    events, spread = (total**2 / np.maximum(_dot(parts, parts), 1e-300) for parts in (products, stretches))
+    events /= alike
+    return _Match(best - most_lag, events, spread, r, usual, np.maximum(usual, special.erfc(np.sqrt(events / 2))))

@@ -1,20 +1,20 @@
 """Telling what channels did over a range, or held at a moment."""
 
 import asyncio
-from dataclasses import dataclass, replace
-from datetime import UTC, datetime, timedelta
+from dataclasses import dataclass
+from datetime import datetime
 from typing import Any, Self
 
 from pydantic import Field, model_validator
 
 from sava.commands.calls import Call
-from sava.commands.history import history
+from sava.commands.history import labelled
 from sava.commands.recorded import start_recording
 from sava.commands.site import Site
-from sava.core.catalogue import CATALOGUE
 from sava.core.channels import Pv
 from sava.core.facility import FACILITY, About
-from sava.core.history import RecorderSettings, Trace
+from sava.core.history import RecorderSettings, Trace, past_range
+from sava.core.history_telling import Teller, Told, reading_at
 from sava.core.people import Role
 from sava.core.policy import POLICY
 from sava.core.ports import Reader
@@ -22,14 +22,11 @@ from sava.core.registry import Args
 from sava.core.reply import Reply, Series, say
 from sava.core.settings import ControlSettings
 from sava.core.trends import POINTS, POINTS_IN_ALL, summarise, thinned, time_plots
-from sava.core.values import Refused, Text
+from sava.core.values import Text
 from sava.services.agents.historian import agent
-from sava.services.agents.historian.telling import Teller, Told, reading_at
 
 MOST_CHANNELS, MOST_PLOTTED = 500, 12
 DAYS_AT_ONCE = 1  # of one channel, or less of several
-USUAL_RANGE = timedelta(hours=1)
-DESCRIBE_S = 0.15  # a dead channel has a past too, so units and labels are not waited for long
 
 
 class GetHistory(Args):
@@ -52,40 +49,16 @@ class GetHistory(Args):
         return self
 
 
-def _range(args: GetHistory, about: About, now: datetime) -> tuple[datetime, datetime]:
-    def zoned(time: datetime) -> datetime:
-        return (time if time.tzinfo else time.replace(tzinfo=about.timezone)).astimezone(UTC)
-
-    end = zoned(args.at or args.end or now)
-    start = end if args.at else zoned(args.start) if args.start else min(end, now) - USUAL_RANGE
-    if start > now:
-        when = about.clock(start)
-        raise Refused("future", en=f"{when} has not come yet.", ru=f"{when} ещё не наступило.")
-    if start >= end and not args.at:
-        raise Refused(
-            "bad_range", en="The range must end after it starts.", ru="Конец отрезка должен быть позже начала."
-        )
-    return start, min(end, now)
-
-
 @dataclass
 class Past:
-    """The traces of one request, with their units, a few at a time so that long ones need little memory."""
+    """The traces of one request, a few at a time so that long ones need little memory."""
 
     site: Site
     start: datetime
     end: datetime
 
     async def read(self, pvs: tuple[str, ...]) -> list[Trace]:
-        catalogued, traces = (await self.site.state(CATALOGUE)).channels, []
-        described = (await self.site.port(Reader)).describe(pvs, DESCRIBE_S)
-        for trace, live in zip(
-            *await asyncio.gather(history(self.site, pvs, self.start, self.end), described), strict=True
-        ):
-            listed = catalogued.get(trace.pv)
-            units = trace.units or (live.units if live else listed.units if listed else "")
-            traces.append(replace(trace, units=units, states=trace.states or (live.states if live else ())))
-        return traces
+        return await labelled(self.site, pvs, self.start, self.end)
 
 
 @agent.tool(
@@ -95,7 +68,7 @@ async def get_history(args: GetHistory, call: Call) -> Reply:
     site, pvs = call.site, tuple(dict.fromkeys(args.pvs))
     (await site.state(POLICY)).require_readable(*pvs)
     about = (await site.state(FACILITY))[About]
-    start, end = _range(args, about, site.now())
+    start, end = past_range(about, site.now(), args.start, args.end, args.at)
     past, teller = Past(site, start, end), Teller(about, call.lang, start, end)
     reply, unknown = await (_moment if args.at else _over_range)(past, pvs, teller)
     notes = teller.unknown(unknown, await _begin_recording(site, unknown))

@@ -1,11 +1,10 @@
 """How people ask about the past."""
 
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 
-from sava.core.facility import Orbit
 from sava.core.values import Unclear
-from sava.core.words import finder, slots
+from sava.core.words import finder, past, slots
 from sava.core.words.sentence import Phrases, Sentence
 from sava.services.agents.historian import agent
 from sava.services.agents.historian.past import MOST_CHANNELS, GetHistory
@@ -32,59 +31,13 @@ FIGURE = Phrases(
     "worst|худший|размах|наибольший|наименьший",
 )
 LATELY = Phrases("lately|recently|recent|so far|overnight|в последнее время|за последнее время|недавно")
-ASKING = Phrases(
-    "show|give|get|pull|pull up|bring up|display|see|want|need|i|let|let's|look|like|make|tell|check|what|what's|how",
-    "much|did|does|do|has|have|had|was|were|is|are|been|value|data|reading|read|go|went|over|during|from|when|there",
-    "any|about|same|together|one|both",
-    "покажи|выведи|дай|построй|построить|посмотри|посмотреть|глянь|хочу|нужен|сделай|подними|достань|как|какой|каков",
-    "что|сколько|чему|был|была|было|были|равен|равна|равно|значение|показания|показывал|данные|из|за|ли|когда|вместе",
-    "же|одном|насколько|стоял",
-)
 HOW = Phrases("how|how's|has|did|was|been|как|ли|насколько")
 WAS = Phrases("was|were|did|был|была|было|были")
-AGAINST = Phrases(
-    "against|versus|vs|alongside|along with|together with|overlaid with|compared to|compared with",
-    "на фоне|вместе с|против|в сравнении с|рядом с",
-)
-THAT = Phrases("it|that|this|them|those|these|its|their|это|этого|его|ее|их|он|она|они|него|нему|ним")
 NOW = Phrases("now|currently|сейчас")
-ORBIT = Phrases("orbit|trajectory|орбита|траектория")
 NOT_HISTORY = Phrases(
     "who|why|logbook|log|entries|how do i|how to|how can i|how should|how do we|how do you|what if|would",
     "кто|почему|отчего|журнал|записи|если",
 )
-
-
-def _when(sentence: Sentence) -> dict[str, datetime]:
-    """Of "yesterday at 03:12" a period would take only the day, so the reading that takes more words wins."""
-    as_period, as_moment = sentence.copy(), sentence.copy()
-    period, at = slots.period(as_period), slots.moment(as_moment)
-    if at and (not period or len(as_moment.unread) < len(as_period.unread)):
-        sentence.unread = as_moment.unread
-        return {"at": at}
-    sentence.unread = as_period.unread
-    if period:
-        return {"start": period.start} | ({} if period.end == sentence.world.now else {"end": period.end})
-    return {}
-
-
-def _channels(sentence: Sentence) -> tuple[str, ...]:
-    """Each side of "against" is found on its own, and "that" is what was last spoken of."""
-    focus, against = sentence.world.focus, sentence.take(AGAINST)
-    cut, pvs = against.start if against else 0, list[str]()
-    for side in (range(cut), range(cut, len(sentence.tokens))):
-        own = sentence.only(index for index in side if index in sentence.unread)
-        that = own.take_all(THAT)
-        if own.take(ORBIT):
-            known, planes = sentence.world.facility[Orbit].lines, slots.planes(own) or ("x", "y")
-            lines = [known[name] for name in slots.lines(own) or list(known)[:1]]
-            found = finder.channels(own) if own.leftover() else ()
-            every = [pv for line in lines for plane in planes for pv in line.optics(plane).pickups]
-            pvs += [pv for pv in found if pv in every] or found or every
-        else:
-            pvs += finder.channels(own) or (focus.pvs if that or (against and side.stop == cut) else ())
-        sentence.drop(*(index for index in side if index not in own.unread))
-    return tuple(dict.fromkeys(pvs))
 
 
 @agent.hears()
@@ -93,16 +46,16 @@ def hear_history(sentence: Sentence) -> GetHistory | None:
     if sentence.find(NOT_HISTORY) or any(token.word in ("изменить", "менять") for token in sentence.tokens):
         return None
     before = focus.call.args if focus.call and focus.call.tool == GetHistory.__name__ else None
-    when: dict[str, Any] = _when(sentence)
+    when: dict[str, Any] = past.when(sentence)
     trend, change, figure, lately = map(sentence.take_all, (TREND, CHANGE, FIGURE, LATELY))
     if not (when or trend or lately or figure or (change and how)):
         return None
     if not when and (trend or figure) and (length := slots.duration(sentence)):
         when = {"start": sentence.world.now - length}
-    sentence.take_all(ASKING)
+    sentence.take_all(past.ASKING)
     if was:
         sentence.take(slots.phrases("set to|set at"))
-    against, pvs = sentence.find(AGAINST), _channels(sentence)
+    against, pvs = sentence.find(past.AGAINST), past.channels(sentence)
     # A stray word may be a channel that was not found, or an order, so each must be outweighed by a sign of history.
     left, signs = sentence.leftover(), trend + bool(when and (trend or change or figure or was))
     if left and (against or not pvs or len(left) > signs or any(token.kind == "number" for token in left)):
