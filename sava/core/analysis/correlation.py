@@ -121,12 +121,12 @@ def _match(target: Floats, rows: Floats, most_lag: int) -> _Match:
     ((y,), (has_y,)), (x, has_x) = _standard(target[None]), _standard(rows)
     ys, has_ys = (np.ascontiguousarray(sliding_window_view(np.pad(one, most_lag), len(y))) for one in (y, has_y))
     best = abs(x @ ys.T).argmax(axis=1)
-    at_lag, has_y = ys[best], has_ys[best]
-    products, points = x * at_lag, np.maximum(_dot(has_x, has_y), 1)
-    total, sum_x, sum_y = _dot(x, at_lag), _dot(x, has_y), _dot(at_lag, has_x)
-    spreads = _dot(x * x, has_y) - sum_x**2 / points, _dot(at_lag * at_lag, has_x) - sum_y**2 / points
-    sound = (np.minimum(*spreads) > 1e-4) & (points >= LEAST_POINTS - 1)
-    r = (sound * (total - sum_x * sum_y / points) / np.sqrt(np.where(sound, np.multiply(*spreads), 1))).clip(-1, 1)
+    both = has_x * has_ys[best]
+    points = np.maximum(both.sum(axis=1), 1)
+    own, other = ((one - (np.einsum("ij,ij->i", one, both) / points)[:, None]) * both for one in (x, ys[best]))
+    products, total, sizes = own * other, _dot(own, other), (_dot(own, own), _dot(other, other))
+    sound = (np.minimum(*sizes) > 1e-4) & (points >= LEAST_POINTS - 1)
+    r = (sound * total / np.sqrt(np.where(sound, np.multiply(*sizes), 1))).clip(-1, 1)
 
     # Bartlett's formula: this many neighbouring points count as one. It is the sum of the products of the two
     # autocorrelations, which Parseval's theorem gives from the spectra.

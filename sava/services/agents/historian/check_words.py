@@ -5,10 +5,10 @@ from typing import Any
 from sava.core.facility import Orbit
 from sava.core.subsystems import Subsystems
 from sava.core.words import finder, saved, slots
+from sava.core.words.past import ORBIT
 from sava.core.words.sentence import Phrases, Sentence
 from sava.services.agents.historian import agent
 from sava.services.agents.historian.following import CheckFollowing
-from sava.services.agents.historian.past_words import ORBIT
 from sava.services.agents.historian.pickups import CheckPickups, CompareOrbit
 from sava.services.agents.historian.vacuum import CheckVacuum
 
