@@ -100,6 +100,7 @@ class Found(Value):
     method: Literal["hybrid", "keywords"] = "keywords"
     reranked: bool = False
     rewritten: bool = False
+    unread: tuple[Problem, ...] = ()  # why some attached files were left out
     indexing: bool = False  # the index is still behind the corpus
 
 

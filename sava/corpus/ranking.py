@@ -31,7 +31,7 @@ class Evidence(NamedTuple):
     length: float  # the logarithm of its words, since a long chunk matches more by chance
 
 
-RANK = Evidence(whole=6.7, sentence=8.8, words=17.7, bm25=0.5, covered=5.2, heading=3, same_language=-2, length=-1.4)
+RANK = Evidence(whole=6.7, sentence=8.8, words=17.7, bm25=0.5, covered=5.2, heading=3, same_language=-1.5, length=-1.4)
 ANSWERS = Evidence(
     whole=10.5, sentence=2.6, words=12.1, bm25=6.3, covered=3.1, heading=0, same_language=-2.5, length=0.7
 )

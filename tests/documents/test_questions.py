@@ -88,7 +88,9 @@ def test_the_terminal_searches_line_by_line_and_within_a_source(library):
 def test_an_attachment_is_context_for_one_conversation(library):
     file = library.http.post("/api/files?name=laser.txt", content=b"The laser shutter is opened by pedal 7.").json()
     assert "pedal 7" in library.ask("how do I open the laser shutter?", files=[file], new=True)["text"]
-    assert "pedal 7" in library.ask("what is the pedal for?")["text"]
+    scan = library.http.post("/api/files?name=scan.pdf", content=pdf(None)).json()
+    said = library.ask("what is the pedal for?", files=[scan])["text"]
+    assert "pedal 7" in said and "scan.pdf: it is a scan" in said
     assert "pedal 7" not in library.ask("how do I open the laser shutter?", new=True)["text"]
     assert "pedal" not in texts_found(library, "laser shutter pedal")
 

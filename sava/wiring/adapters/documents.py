@@ -33,7 +33,7 @@ async def _librarian(site: Site) -> AsyncIterator[Librarian]:
     workers = (
         Worker(f"{JOBS}:Reading", nice=15, idle_s=20),
         Worker(f"{JOBS}:Embedding", model, nice=15, idle_s=60),
-        Worker(f"{JOBS}:Searching", folder, signature, model, site.settings[WeaviateSettings], nice=5),
+        Worker(f"{JOBS}:Searching", folder, signature, model, site.settings[WeaviateSettings], nice=5, idle_s=1800),
     )
 
     def at_hand() -> bool:

@@ -76,7 +76,7 @@ async def find_passages(args: FindPassages, call: Call) -> Reply:
     verdict = (
         [] if found.answerable else [call.t("Probably not covered. The nearest:", "Ответа, видимо, нет. Ближайшее:")]
     )
-    listed = [f"[{n}] {_place(passage, call)}\n{passage.quote}" for n, passage in enumerate(found.passages, start=1)]
+    listed = [f"[{n}] {_place(one, call)} ({one.source})\n{one.quote}" for n, one in enumerate(found.passages, start=1)]
     return say(*verdict, *listed, *notes, data=found.model_dump(mode="json"))
 
 
@@ -93,6 +93,7 @@ async def _search(args: Query, call: Call, talk: Talk) -> tuple[Found, list[str]
             notes.append(call.t("No model reworded the question.", "Вопрос не переформулирован: модель недоступна."))
     library, attached = await site.port(Library), await _attached(call, talk)
     found = await library.search(question, within=args.within, rerank=rerank, attached=attached)
+    notes += [problem(call.lang) for problem in found.unread]
     if found.method == "keywords" and (found.passages or (await site.state(CORPUS)).current):
         en = "Searched by keywords only: no embedding model is at hand, so the other language may be missed."
         notes.append(call.t(en, "Поиск только по словам: модели эмбеддингов нет, другой язык мог быть пропущен."))
@@ -113,7 +114,7 @@ async def _attached(call: Call, talk: Talk) -> list[File]:
 
 
 async def _answer(question: str, passages: list[Passage], call: Call) -> list[str]:
-    written, blocks = await _written(question, passages, call), []
+    written, blocks, others = await _written(question, passages, call), [], []
     if not written and max(passage.confidence for passage in passages) < SURE_FROM:
         blocks.append(
             call.t(
@@ -133,10 +134,12 @@ async def _answer(question: str, passages: list[Passage], call: Call) -> list[st
         proofs = [claim.quote for claim in written.claims if claim.source == number] if written else []
         if number in (*quoted, *conflict):
             proofs = proofs or [passage.quote]
-        if not proofs and call.t("See also:", "См. также:") not in blocks and not written:
-            blocks.append(call.t("See also:", "См. также:"))
-        quotes = (call.t(f"“{proof}”", f"«{proof}»") for proof in dict.fromkeys(proofs))
-        blocks.append("\n".join((f"[{number}] {_place(passage, call)}", *quotes)))
+        if quotes := [call.t(f"“{proof}”", f"«{proof}»") for proof in dict.fromkeys(proofs)]:
+            blocks.append("\n".join((f"[{number}] {_place(passage, call)} ({passage.source})", *quotes)))
+        else:
+            others.append(f"[{number}] {_place(passage, call)}")
+    if others:
+        blocks.append(call.t("See also: ", "См. также: ") + "; ".join(others))
     if not written and has_model(call.site):
         en = "The language model gave no answer that the sources bear out, so these are their own words."
         blocks.append(call.t(en, "Языковая модель не дала ответа, подтверждённого источниками, поэтому даны цитаты."))
@@ -151,4 +154,4 @@ async def _written(question: str, passages: list[Passage], call: Call) -> Answer
 
 def _place(passage: Passage, call: Call) -> str:
     page = call.t(f"page {passage.page}", f"стр. {passage.page}") if passage.page else ""
-    return ", ".join(filter(None, (passage.title, passage.heading, page, passage.date))) + f" ({passage.source})"
+    return ", ".join(filter(None, (passage.title, passage.heading, page, passage.date)))

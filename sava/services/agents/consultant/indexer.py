@@ -70,7 +70,8 @@ class Indexer:
         await self.wake()
         corpus = await self._site.state(CORPUS)
         while self._task and self.busy:
-            patience_s = 40 if self._loaded_seq != corpus.seq else 20 * self._workshop.model_at_hand()
+            embedding_s = (2 if any(self._held.values()) else 20) * self._workshop.model_at_hand()
+            patience_s = embedding_s if self._loaded_seq == corpus.seq else 40
             if time.monotonic() > self._began_s + patience_s:
                 return
             await asyncio.wait([self._task], timeout=0.05)

@@ -76,9 +76,15 @@ class Librarian:
         self, question: str, *, within: str = "", rerank: bool = False, attached: Sequence[File] = (), limit: int = 3
     ) -> Found:
         corpus, facility = await self.corpus(), await self._site.state(FACILITY)
-        files = [await self._attachment(file) for file in attached]
+        files, unread = [], []
+        for file in attached:
+            try:
+                files.append(await self._attachment(file))
+            except Refused as refusal:
+                en, ru = refusal.problem.en, refusal.problem.ru
+                unread.append(unreadable(f"Left out {file.name}: {en}.", f"Не учтён {file.name}: {ru}.").problem)
         if not corpus.current and not files:
-            return Found()
+            return Found(unread=tuple(unread))
         await self.indexer.settle()
         question = question[:LONGEST_QUESTION].replace(facility[About].prefix or "\0", "")
         # The index may be behind, so ask for more, and cite only what the corpus holds now.
@@ -101,6 +107,7 @@ class Librarian:
             passages=tuple(passages),
             method="hybrid" if embedded else "keywords",
             reranked=reranked,
+            unread=tuple(unread),
             indexing=self.indexer.busy or (embedded and self.indexer.progress.problem is not None),
         )
 
@@ -108,12 +115,8 @@ class Librarian:
         """It never enters the corpus or the index, so nobody else's search can find it."""
         if file in self._attachments:
             return self._attachments[file]
-        try:
-            content, title, _ = await self._parse(
-                file.name, await (await self._site.port(Blobs)).get(file.sha256) or b""
-            )
-        except Refused as refusal:
-            raise unreadable(f"{file.name}: {refusal.problem.en}.", f"{file.name}: {refusal.problem.ru}.") from None
+        stored = await (await self._site.port(Blobs)).get(file.sha256)
+        content, title, _ = await self._parse(file.name, stored or b"")
         vectors, embedder = None, self.workshop.embedder
         if self.workshop.has_model and self.workshop.model_at_hand():
             chunks = await embedder.call("chunks", content)
