@@ -24,10 +24,11 @@ from sava.infra.transformer import LocalEmbedder
 
 CHUNKS = int(os.environ.get("SAVA_BENCHMARK_CHUNKS", 100_000))
 PER_DOCUMENT, SENTENCES, WORDS = 100, 15, 15
-MANUAL = "\n".join(path.read_text() for path in sorted(Path(chunking.__file__).with_name("manual").glob("*.md")))
+MANUAL_FOLDER = Path(chunking.__file__).with_name("manual")
+MANUAL = "\n".join(path.read_text() for path in sorted(MANUAL_FOLDER.glob("*.md")))
 
 
-def _shards():
+def shards():
     random = np.random.default_rng(1)
     known = random.permutation(sorted(set(WORD.findall(MANUAL.casefold())))).tolist()
     invented = ["".join(letters) for letters in random.choice(list("aeioubdgklmnprst"), (100_000, 7)).tolist()]
@@ -43,8 +44,8 @@ def _shards():
 
 def at_scale():
     with tempfile.TemporaryDirectory() as folder:
-        index, shards, began = EmbeddedIndex(Path(folder), "s"), _shards(), time.perf_counter()
-        while batch := [shard for _, shard in zip(range(10), shards, strict=False)]:
+        index, made, began = EmbeddedIndex(Path(folder), "s"), shards(), time.perf_counter()
+        while batch := [shard for _, shard in zip(range(10), made, strict=False)]:
             index.put(batch)
         disk_mb = sum(path.stat().st_size for path in Path(folder).rglob("*") if path.is_file()) / 1e6
         print(f"{CHUNKS:,} chunks made and loaded in {time.perf_counter() - began:.0f} s; {disk_mb:.0f} MB on disk")
