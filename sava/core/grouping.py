@@ -10,8 +10,9 @@ from pydantic import Field
 from sava.core.anomalies import AnomalyDetected
 from sava.core.catalogue import Catalogue
 from sava.core.config import Facility, Trait
-from sava.core.incidents import Board, Incident, Sign
+from sava.core.incidents import Board, Incident, IncidentGrew, IncidentOpened, Sign, SignsAdded
 from sava.core.policy import matches
+from sava.core.rota import Staff
 from sava.core.subsystems import OTHER, Subsystems
 from sava.core.values import Text
 
@@ -126,3 +127,25 @@ def group(board: Board, signs: Sequence[Sign], now: datetime, together_s: float)
             if len(taken) == MOST_AT_ONCE:
                 break
     return chosen, taken
+
+
+def decide_report(board: Board, signs: Sequence[Sign], staff: Staff) -> SignsAdded | None:
+    """The next step in finding the signs their incidents. A sign that one already has changes nothing."""
+    keys, incidents = {sign.key for sign in signs}, (*board.open.values(), *board.closed.values())
+    known = {(s.key, s.severity, s.began_at) for incident in incidents for s in incident.signs if s.key in keys}
+    active = {(key, s.severity) for incident in board.open.values() for key, s in incident.active.items()}
+    fresh = [s for s in signs if (s.key, s.severity, s.began_at) not in known and (s.key, s.severity) not in active]
+    number, taken = group(board, fresh, staff.now, staff.facility[Grouping].together_s) if fresh else (0, [])
+    if not taken:
+        return None
+    if (incident := board.open.get(number)) is None:
+        return IncidentOpened(number=number, signs=tuple(taken), to=staff.to_tell(taken, ()))
+    taken = [sign.model_copy(update={"notify": False}) if _is_mending(incident, sign) else sign for sign in taken]
+    return IncidentGrew(number=number, signs=tuple(taken), to=staff.to_tell(taken, incident.told))
+
+
+def _is_mending(incident: Incident, sign: Sign) -> bool:
+    """Channels also move when the trouble ends, and the detectors report that half a minute later."""
+    if sign.is_alarm or sign.kind == "stuck" or not incident.calm_since:
+        return False
+    return incident.calm_since - sign.began_at < sign.began_at - incident.first.began_at

@@ -6,19 +6,22 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import UTC, datetime
 from typing import Any, NamedTuple
 
+from sava.core.catalogue import Catalogue
 from sava.core.channels import Description, Sample, Severity
-from sava.core.incidents import AlarmKind, Sign
+from sava.core.incidents import AlarmKind, Board, Sign
+from sava.core.policy import Rules
 from sava.core.values import LANGS, Lang, Text
-from sava.core.watches import Standing, comparisons, named
+from sava.core.watches import Standing, channels_of, comparisons, named
 
 CLEAR_S = 2  # an alarm ends after this long without its condition, so that noise at a limit is one alarm
+CHATTER, CHATTER_S, CHATTER_CLEAR_S = 3, 120, 120  # raised so often within so long, it takes so long to end
 RECONNECT_S = 2  # a shorter loss of connection is not an alarm
 
 
 class Guard:
     """One condition on one channel."""
 
-    __slots__ = ("_begins_s", "key", "kind", "level", "only_if", "pv", "sample", "since_s", "watch")
+    __slots__ = ("_begins_s", "key", "kind", "level", "only_if", "pv", "raised_s", "sample", "since_s", "watch")
 
     def __init__(self, watch: Standing, pv: str, kind: AlarmKind) -> None:
         self.watch, self.pv, self.kind = watch, pv, kind
@@ -27,6 +30,7 @@ class Guard:
         self.only_if = comparisons(watch.rule.only_if) or []
         self.level: int | None = None  # None while nothing is known: that neither raises nor clears
         self.since_s = 0.0
+        self.raised_s: tuple[float, ...] = ()  # the last few times
         self.sample = Sample(pv, 0, math.nan, 0)  # the one that brought it to this level
         self._begins_s: deque[float] | None = deque(maxlen=watch.rule.count) if watch.rule.count else None
 
@@ -65,7 +69,8 @@ class Guard:
         """When the present level counts."""
         rule, begins_s = self.watch.rule, self._begins_s
         if not self.level:
-            return self.since_s + CLEAR_S
+            chatters = len(self.raised_s) == CHATTER and self.raised_s[-1] - self.raised_s[0] < CHATTER_S
+            return self.since_s + (CHATTER_CLEAR_S if chatters else CLEAR_S)
         if self.kind == "disconnected":
             return self.since_s + max(rule.delay_s, RECONNECT_S)
         often = begins_s and len(begins_s) == rule.count and begins_s[-1] - begins_s[0] <= rule.delay_s
@@ -124,6 +129,15 @@ def guards_of(watch: Standing, pvs: Iterable[str]) -> Iterator[Guard]:
     return (Guard(watch, pv, kind) for pv in pvs for kind, wanted in kinds.items() if wanted)
 
 
+def all_guards(watches: Iterable[Standing], catalogue: Catalogue, policy: Rules) -> list[Guard]:
+    """Where several rules give a channel's severity or connection, the last one counts."""
+    return [
+        guard
+        for watch in watches
+        for guard in guards_of(watch, filter(policy.readable, channels_of(watch.rule, catalogue)))
+    ]
+
+
 class Verdict(NamedTuple):
     raised: list[Alarm]
     normal: list[str]  # keys
@@ -144,6 +158,10 @@ class Guards:
         self._troubled: set[Guard] = set()
         self._fired: dict[str, Alarm] = {}
 
+    def follow(self, board: Board) -> None:
+        self.raised = {key: s.severity for one in board.open.values() for key, s in one.active.items() if s.is_alarm}
+        self._fired = {key: alarm for key, alarm in self._fired.items() if self.raised.get(key) != alarm.level}
+
     def replace(self, guards: Iterable[Guard], now_s: float) -> None:
         """Those that have not changed keep their place in a delay."""
         before, self.by_key, self.by_pv = self.by_key, {guard.key: guard for guard in guards}, {}
@@ -155,8 +173,10 @@ class Guards:
             self.by_pv.setdefault(guard.pv, []).append(guard)
             for comparison in guard.only_if:
                 self.by_pv.setdefault(comparison.pv, [])
-        self.latest = {pv: sample for pv, sample in self.latest.items() if pv in self.by_pv}
         self._troubled = {guard for guard in self.by_key.values() if guard.level}
+
+    def forget_all_but(self, pvs: Collection[str]) -> None:
+        self.latest = {pv: sample for pv, sample in self.latest.items() if pv in pvs}
 
     def see(self, samples: Iterable[Sample], now_s: float) -> bool:
         """Whether there is something to judge."""
@@ -192,14 +212,12 @@ class Guards:
             and not self._is_off(guard)
         ):
             self._fired[guard.key] = Alarm(guard, level, guard.sample, guard.since_s)
+            if not known:
+                guard.raised_s = (*guard.raised_s, now_s)[-CHATTER:]
 
     def judge(self, now_s: float) -> Verdict:
         """What to record. An alarm comes again in each verdict until `raised` has it."""
-        self._fired = {
-            key: alarm
-            for key, alarm in self._fired.items()
-            if self.raised.get(key) != alarm.level and key in self.by_key
-        }
+        self._fired = {key: alarm for key, alarm in self._fired.items() if key in self.by_key}
         for guard in self._troubled:
             self._fire(guard, now_s)
         standing = {key: self.by_key.get(key) for key in self.raised}

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from sava.core import anomalies
 from sava.core.channels import Severity
 from sava.core.events import Event, Fold, Record
-from sava.core.reply import Block
+from sava.core.reply import Block, Offer, Source
 from sava.core.values import Lang, Refused, Text, Value
 
 AlarmKind = Literal["limit", "severity", "disconnected"]
@@ -42,6 +42,11 @@ class Sign(Value):
     @property
     def is_alarm(self) -> bool:
         return self.severity > Severity.NONE
+
+    @property
+    def weight(self) -> int:
+        """Not knowing a value is less grave than knowing that it is bad."""
+        return (0, 2, 3, 1)[self.severity]
 
 
 class IncidentEvent(Event):
@@ -87,7 +92,10 @@ class IncidentExplained(IncidentEvent):
 
     summary: Text
     blocks: dict[Lang, tuple[Block, ...]] = {}
+    offers: dict[Lang, tuple[Offer, ...]] = {}  # remedies: buttons whose calls propose
+    sources: dict[Lang, tuple[Source, ...]] = {}
     data: dict[str, Any] = {}
+    news: bool = False  # it is worth a new message; otherwise it silently replaces the last explanation
 
 
 class IncidentClosed(IncidentEvent):
@@ -102,6 +110,7 @@ class Incident:
     signs: list[Sign] = field(default_factory=list)  # in the order of their arrival
     active: dict[str, Sign] = field(default_factory=dict)
     told: tuple[str, ...] = ()
+    rings: int = 0  # how many times it has deserved a message that makes a sound
     seen: int = 0
     acknowledged_by: str = ""
     waiting_since: datetime | None = None  # for an acknowledgement, since it was last put to someone new
@@ -119,11 +128,16 @@ class Incident:
 
     @property
     def severity(self) -> Severity:
-        return max(sign.severity for sign in self.signs)
+        return max(self.signs, key=lambda sign: sign.weight).severity
 
     @property
     def pvs(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(sign.pv for sign in sorted(self.signs, key=onset)))
+
+    @property
+    def personal(self) -> bool:
+        """Only people's own watches have fired."""
+        return all(sign.personal for sign in self.signs if sign.notify)
 
     @property
     def explained(self) -> IncidentExplained | None:
@@ -131,17 +145,24 @@ class Incident:
 
     def _has_unseen_news(self) -> bool:
         """An acknowledgement covers lesser knock-on effects, but never a worse or a major alarm that came later."""
-        worst_seen = max((sign.severity for sign in self.signs[: self.seen]), default=-1)
-        return any(s.severity > worst_seen or s.severity == Severity.MAJOR for s in self.signs[self.seen :])
+        worst_seen = max((sign.weight for sign in self.signs[: self.seen] if not sign.personal), default=-1)
+        unseen = (sign for sign in self.signs[self.seen :] if sign.notify and not (sign.personal and self.seen))
+        return any(sign.weight > worst_seen or sign.severity == Severity.MAJOR for sign in unseen)
+
+    def _add(self, signs: tuple[Sign, ...], at: datetime) -> None:
+        before = (bool(self.waiting_since), bool(self.signs) and self.severity == Severity.MAJOR)
+        asked = {sign.watch for sign in signs if sign.personal} - {sign.watch for sign in self.signs}
+        self.signs += signs
+        self.active |= {sign.key: sign for sign in signs if sign.notify and sign.kind != "outlier"}
+        self.waiting_since = self.waiting_since or (at if self._has_unseen_news() else None)
+        self.rings += bool(asked) or before != (bool(self.waiting_since), self.severity == Severity.MAJOR)
 
     def apply(self, record: Record[Any]) -> None:
         self.records.append(record)
         match event := record.event:
             case SignsAdded():
-                self.signs += event.signs
-                self.active |= {sign.key: sign for sign in event.signs if sign.kind != "outlier"}
+                self._add(event.signs, record.at)
                 self.told += event.to
-                self.waiting_since = self.waiting_since or (record.at if self._has_unseen_news() else None)
             case SignsCleared():
                 for key in event.keys:
                     self.active.pop(key, None)
@@ -150,6 +171,7 @@ class Incident:
                 self.waiting_since = self.waiting_since if self._has_unseen_news() else None
             case IncidentEscalated():
                 self.told, self.waiting_since = self.told + event.to, record.at
+                self.rings += 1
             case IncidentClosed():
                 self.closed_at, self.waiting_since, self.active = record.at, None, {}
         self.calm_since = None if self.active else self.calm_since or record.at

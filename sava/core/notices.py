@@ -14,3 +14,4 @@ class NoticeIssued(Event):
     replies: dict[Lang, Reply]
     thread: str = ""  # a later notice of the same thread replaces this one, instead of adding a message
     urgent: bool = False
+    rings: int = 0  # when this rises within a thread, the replacement is a new message, so that it is heard

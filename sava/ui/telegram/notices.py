@@ -29,6 +29,8 @@ class Posted(Value):
 
     seq: int = 0
     urgent: bool = False
+    rings: int = 0
+    content: str = ""  # an attachment's digest
     messages: tuple[int, ...] = ()
 
 
@@ -120,9 +122,10 @@ class Notices:
             issued = (await self._site.state(FACILITY))[About].clock(record.at)
             reply = reply.model_copy(update={"blocks": (*reply.blocks, DELAYED(reply.lang).format(issued))})
         # An edit makes no sound, so a thread that turns urgent moves to a new message.
-        rings = urgent and not before.urgent
+        rings = (urgent and not before.urgent) or record.event.rings > before.rings
         ids = await self._screen.write(chat, reply, over=() if rings else before.messages, urgent=urgent, patient=False)
-        await self._keep(f"text.{key}", Posted(seq=record.seq, urgent=urgent, messages=tuple(ids)))
+        posted = Posted(seq=record.seq, urgent=urgent, rings=record.event.rings, messages=tuple(ids))
+        await self._keep(f"text.{key}", posted)
         for replaced in before.messages if rings else ():
             self._spawn(self._screen.erase(chat, replaced))
 
@@ -131,11 +134,12 @@ class Notices:
             return
         for number, block in enumerate(attachments(blocks_of(reply))):
             before = await self._posted(slot := f"attachment.{key}.{number}")
-            if before.seq < record.seq:
+            content = digest(block.model_dump_json())
+            if before.seq < record.seq and before.content != content:
                 id = await self._screen.attach(
                     chat, block, reply.lang, next(iter(before.messages), None), patient=False
                 )
-                await self._keep(slot, Posted(seq=record.seq, messages=(id,)))
+                await self._keep(slot, Posted(seq=record.seq, content=content, messages=(id,)))
 
     async def _posted(self, key: str) -> Posted:
         kept = await (await self._site.port(Shelf)).get(f"telegram.{key}")
