@@ -133,6 +133,7 @@ class Reply(Value):
     problem: Problem | None = None
     data: dict[str, Any] = {}  # a tool's result for scripts, with numbers unrounded
     pvs: tuple[str, ...] = ()  # the channels that it is about
+    sealed: tuple[str, ...] = ()  # parts that the log must not hold in clear; the interface opens them
     # The router fills in the rest.
     lang: Lang = "en"
     machine: MachineKind | None = None

@@ -19,6 +19,7 @@ from aiogram.types import (
     ReplyParameters,
 )
 
+from sava.commands.sealed import unsealed
 from sava.commands.site import Site
 from sava.core.ports import Blobs, Shelf
 from sava.core.reply import File, Plot, Reply, plain, say
@@ -84,6 +85,7 @@ class Screen:
         self, chat: Chat, reply: Reply, *, over: Sequence[int] = (), offers: Sequence[Ask] = (), **options: bool
     ) -> list[int]:
         """Send the text and its buttons, and return the messages' ids."""
+        reply = await unsealed(self.site, reply)
         asks = [*offers, *(Ask(text=o.words, call=o.call, lang=reply.lang) for o in reply.offers[:MOST_OFFERS])]
         offered = {digest(ask.model_dump_json())[:32]: ask for ask in asks}
         self._fresh |= offered

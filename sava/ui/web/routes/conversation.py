@@ -4,6 +4,7 @@ from litestar import get, post
 from pydantic import Field
 
 from sava.commands.consent import load_proposal
+from sava.commands.sealed import unsealed
 from sava.core.people import Role
 from sava.core.reply import Proposal, Reply
 from sava.core.values import Value
@@ -19,7 +20,7 @@ class Confirmation(Value):
 @post("/api/ask", role=Role.KNOWLEDGE, status_code=200)
 async def ask(request: Caller, data: Ask) -> Reply:
     """One turn of the conversation, or one call of a tool."""
-    return await gateway_of(request).ask(request.user, data)
+    return await unsealed(site_of(request), await gateway_of(request).ask(request.user, data))
 
 
 @get("/api/proposals/{id:str}", role=Role.OBSERVER)

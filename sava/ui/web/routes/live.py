@@ -12,6 +12,7 @@ from litestar.params import Parameter
 from litestar.response import Stream
 from pydantic_core import to_json
 
+from sava.commands.sealed import unsealed_messages
 from sava.core.envelope import ConsentEvent
 from sava.core.events import Event, Record
 from sava.core.messages import Message
@@ -48,7 +49,7 @@ async def conversation(
     seq = site.log.position
     end = seq + 1 if before is None else before
     found = await (await site.port(Views)).query(lambda db: conversations.before(db, name, end, limit + 1))
-    return Page(messages=found[-limit:], more=len(found) > limit, seq=seq)
+    return Page(messages=await unsealed_messages(site, found[-limit:]), more=len(found) > limit, seq=seq)
 
 
 @get("/api/live", role=Role.KNOWLEDGE, media_type="text/event-stream")
@@ -108,6 +109,7 @@ class _Follower:
     async def _changes(self) -> dict[str, Any]:
         name, glance = self._request.user.name, self._request.app.state.glance
         messages, self._after = await feed.since(self._site, name, self._after)
+        messages = await unsealed_messages(self._site, messages)
         role = (await self._site.state(PEOPLE)).get(name, Role.KNOWLEDGE)
         present: dict[str, Any] = {"role": role}
         events, self._events = sorted(self._events), set()

@@ -37,7 +37,7 @@ export const Blocks = ({ blocks }) => useMemo(() => blocks.length > 0 && html`<d
 
 export function Sources({ sources }) {
   const item = ({ source, title, page, heading, date, url }) => {
-    const link = [url, source].find((address) => /^(https?:\/\/|\/api\/)/i.test(address ?? ""));
+    const link = [url, source].find((address) => /^(https?:\/\/|\/api\/|\/#)/i.test(address ?? ""));
     const details = [heading, page != null && t(`p. ${page}`, `с. ${page}`), date].filter(Boolean).join(" · ");
     return html`<li title=${source}>
       ${link ? html`<a href=${link} target="_blank" rel="noreferrer">${title || source}</a>` : title || source}

@@ -1,0 +1,1 @@
+"""Tasks that a person delegates to other groups' agents."""
