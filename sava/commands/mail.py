@@ -8,7 +8,6 @@ from pydantic import ValidationError
 from sava.commands.sealed import seal, unseal
 from sava.commands.site import Site
 from sava.core.catalogue import CATALOGUE
-from sava.core.events import Origin
 from sava.core.incidents import INCIDENTS
 from sava.core.tasks.contract import GroupStatus
 from sava.core.tasks.events import Kind, MailEvent, MessageRejected, MessageSent, context, sender

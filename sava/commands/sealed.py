@@ -71,7 +71,9 @@ async def unsealed(site: Site, reply: Reply) -> Reply:
     if not reply.sealed:
         return reply
     try:
-        parts = [Reply.model_validate_json(await unseal(site, Box.model_validate_json(b), "reply")) for b in reply.sealed]
+        parts = [
+            Reply.model_validate_json(await unseal(site, Box.model_validate_json(b), "reply")) for b in reply.sealed
+        ]
     except Trouble as trouble:
         parts = [say(trouble.problem(reply.lang), problem=trouble.problem)]
     return merge([*parts, reply], sealed=())

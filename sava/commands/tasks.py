@@ -129,7 +129,8 @@ async def see_task(site: Site, task: Task, person: str, *, drafts: bool = True) 
         try:
             return shown.model_copy(update=await contents(shown, task.parts[shown.group]))
         except Refused as refusal:
-            return shown.model_copy(update={"notes": (Text(en=refusal.problem.en, ru=refusal.problem.ru),)})
+            cause = Text(en=refusal.problem.en, ru=refusal.problem.ru)
+            return shown.model_copy(update={"notes": (cause,), "missing": True, "stage": "refused"})
 
     parts, wording = tuple(await asyncio.gather(*map(opened, view.parts))), b""
     if overseer and told and task.worded and task.worded.box:
@@ -193,7 +194,8 @@ async def revise_draft(site: Site, task: Task, group: str, changes: Changes, per
         before = await read_mail(site, task, group, latest, GroupStatus)
         await require_sources(site, after := changes.to(before))
         if after == before or await exchange.send("revision", after):
-            return await settled(site, lambda: not part.unread("revision"))
+            break
+    await settled(site, lambda: not part.unread("revision"))
 
 
 async def approve_draft(site: Site, task: Task, group: str, version: int, person: str) -> None:

@@ -39,7 +39,8 @@ class Assignment:
     consults: tuple[Consulted, ...] = ()
 
     def sent(self, *kinds: Kind) -> list[Mail]:
-        return [mail for mail in self.mail if mail.kind in kinds]
+        """Forgeries are left out, so they use up nobody's tries."""
+        return [m for m in self.mail if m.kind in kinds and not (m.problem and m.problem.code == "forged")]
 
     def standing(self, *kinds: Kind) -> list[Mail]:
         return [mail for mail in self.sent(*kinds) if not mail.problem]

@@ -50,7 +50,9 @@ class Teller:
         return self._t(
             f"Task {view.number} ({view.asker}: {goal}, by {due}{rule}): {state}. ",
             f"Задача {view.number} ({view.asker}: {goal}, срок {due}{rule}): {state}. ",
-        ) + self._t(f"Answers: {view.answered} of {len(view.parts)}.", f"Ответов: {view.answered} из {len(view.parts)}.")
+        ) + self._t(
+            f"Answers: {view.answered} of {len(view.parts)}.", f"Ответов: {view.answered} из {len(view.parts)}."
+        )
 
     def cost(self, view: TaskView) -> str:
         cost, contract = view.cost, view.contract
@@ -71,7 +73,9 @@ class Teller:
             lead = self._t("CONTRADICTION", "ПРОТИВОРЕЧИЕ")
             blocks += [f"{lead}, {part.title(lang)}: {clash(lang)}." for clash in part.contradictions]
         if view.wording:
-            blocks.append(self._t("In the model's words, unchecked: ", "Словами модели (не проверено): ") + view.wording)
+            blocks.append(
+                self._t("In the model's words, unchecked: ", "Словами модели (не проверено): ") + view.wording
+            )
         blocks += map(self._part, view.parts)
         sources = tuple(self._sources(view.parts))
         data = view.model_dump(mode="json")
@@ -96,7 +100,9 @@ class Teller:
         lines += self._details(report) if report else []
         if (said := part.understanding) and not part.approved_by and (said.lacks or not report):
             lacks = ", ".join(lack(lang) for lack in said.lacks) or self._t("nothing", "ничего")
-            lines.append(self._t(f"Will return {said.returns}; lacks {lacks}.", f"Вернёт {said.returns}; не хватает: {lacks}."))
+            lines.append(
+                self._t(f"Will return {said.returns}; lacks {lacks}.", f"Вернёт {said.returns}; не хватает: {lacks}.")
+            )
         return "\n  ".join((*lines, *(note(lang) for note in part.notes)))
 
     def _details(self, report: GroupStatus) -> list[str]:
@@ -131,7 +137,9 @@ class Teller:
     def listing(self, views: Sequence[TaskView]) -> Block:
         if not views:
             return self._t("There are no tasks.", "Задач нет.")
-        header = self._t("Task|Who|Goal|Deadline|State|Answers|Tokens|", "Задача|Кто|Цель|Срок|Состояние|Ответы|Токены|")
+        header = self._t(
+            "Task|Who|Goal|Deadline|State|Answers|Tokens|", "Задача|Кто|Цель|Срок|Состояние|Ответы|Токены|"
+        )
         yours = self._t("your approval is awaited", "ждёт вашего утверждения")
 
         def row(v: TaskView) -> Iterable[str]:

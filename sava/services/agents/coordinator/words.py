@@ -139,7 +139,7 @@ def hear_approve(sentence: Sentence) -> ApproveDrafts | None:
     number = _count(sentence) if sentence.take(slots.phrases(TASK)) else None
     if "?" in sentence.text or not (groups or about or number):  # a bare "approve" may be meant for a proposal
         return None
-    _count(sentence, span.start) if (span := sentence.find(slots.phrases("four|both|четыре|оба"))) else None
+    sentence.take(slots.phrases("both|оба", *_NUMBERS))
     return ApproveDrafts(task=number, groups=groups)
 
 
@@ -150,7 +150,8 @@ def hear_revise(sentence: Sentence) -> ReviseDraft | None:
     opening = sentence.only(index for index, token in sentence if token.start < len(head))
     groups, changes = _named(opening), dict[str, Any]()
     number = _count(opening) if opening.take(slots.phrases(TASK)) else None
-    changes |= {"status": status for status in slots.choices(opening, STATUSES)}
+    if statuses := slots.choices(opening, STATUSES):
+        changes["status"] = statuses[0]
     opening.take_all(CHANGE)
     if opening.leftover() or len(groups) > 1 or not (colon or changes):
         return None
@@ -179,4 +180,8 @@ def _change(words: str, whole: Sentence, blockers: tuple[str, ...]) -> dict[str,
 
 @agent.hears("groups|группы|групп", whole=True)
 def hear_groups(sentence: Sentence) -> ListGroups | None:
-    return ListGroups() if sentence.take_all(slots.phrases("show|list|which|what|are there|покажи|список|какие|есть")) else None
+    return (
+        ListGroups()
+        if sentence.take_all(slots.phrases("show|list|which|what|are there|покажи|список|какие|есть"))
+        else None
+    )

@@ -45,7 +45,10 @@ async def list_tasks(
 ) -> Reply:
     """The latest tasks, or those before a number, in `data.tasks`; and the groups."""
     site = site_of(request)
-    views, groups = await tasks.outlines(site, request.user.name, limit, before), (await site.state(FACILITY))[Teams].groups
+    views, groups = (
+        await tasks.outlines(site, request.user.name, limit, before),
+        (await site.state(FACILITY))[Teams].groups,
+    )
     data = {"tasks": views, "groups": {name: group.title for name, group in groups.items()}}
     return say((await _teller(request, None)).listing(views), data=data)
 
