@@ -22,8 +22,8 @@ from sava.core.words.answers import Choice, hear_in_turn
 from sava.core.words.manner import NO, YES, is_only
 from sava.core.words.sentence import Sentence, World
 from sava.services.agents.router import agent
-from sava.services.agents.router.delegation import Delegation
 from sava.services.agents.router.help import THANKS, not_understood
+from sava.services.agents.router.model_routing import ModelRouting
 
 LOOK = "You help an accelerator's operator. Say briefly what the picture shows, or answer the question about it."
 BY_AGENT = Text(en="An outside agent with your token proposes:", ru="Внешний агент с вашим токеном предлагает:")
@@ -85,16 +85,16 @@ class Turn:
         ):
             if seen := await self._look():
                 return [say(SEEN(request.lang), seen)]
-            delegation = Delegation(site, sentence, self.call)
+            routing = ModelRouting(site, sentence, self.call)
             try:
                 if sentence.tokens:
-                    await delegation.run(record.sequel(), role, earlier)
+                    await routing.run(record.sequel(), role, earlier)
             except Failed as failure:
                 if not failure.problem.code.startswith("model_"):
                     raise
-                lost = [say(_lost(failure, partly=bool(delegation.replies))(request.lang))]
-            if delegation.replies:
-                return delegation.replies + lost
+                lost = [say(_lost(failure, partly=bool(routing.replies))(request.lang))]
+            if routing.replies:
+                return routing.replies + lost
         if not heard:
             return [not_understood(request, site.registry.tools_for(role), earlier), *lost]
         if heard.question:

@@ -22,7 +22,7 @@ AGREE = Text(en="Do that", ru="Так и сделай")
 _QUESTION = re.compile(r"[^.!?;\n]{3,200}\?")
 
 
-class Delegation:
+class ModelRouting:
     """One request's dealings with the model. What was done before a failure stays in `replies`."""
 
     def __init__(self, site: Site, sentence: Sentence, call: Callable[[ToolCall], Awaitable[Reply]]) -> None:
