@@ -7,6 +7,7 @@ from sava.core.channels import Severity
 from sava.core.events import Record
 from sava.core.facility import About
 from sava.core.incidents import (
+    WATCHDOG,
     Incident,
     IncidentAcknowledged,
     IncidentAnnotated,
@@ -20,7 +21,7 @@ from sava.core.incidents import (
 )
 from sava.core.listing import some_of
 from sava.core.reply import Offer, Reply, ToolCall, say
-from sava.core.values import Lang, Text
+from sava.core.values import Lang
 
 MOST_SIGNS, MOST_PER_STEP = 6, 10
 
@@ -28,6 +29,7 @@ MOST_SIGNS, MOST_PER_STEP = 6, 10
 class Step(NamedTuple):
     at: datetime
     text: str
+    seq: int  # of its event
 
 
 class Bulletin(NamedTuple):
@@ -38,7 +40,7 @@ class Bulletin(NamedTuple):
     def _t(self, en: str, ru: str) -> str:
         return ru if self.lang == "ru" else en
 
-    def _clock(self, at: datetime) -> str:
+    def clock(self, at: datetime) -> str:
         same_day = self.about.clock(at, "%F") == self.about.clock(self.incident.records[-1].at, "%F")
         return self.about.clock(at, "%H:%M:%S" if same_day else "%Y-%m-%d %H:%M:%S")
 
@@ -101,7 +103,7 @@ class Bulletin(NamedTuple):
             "unwatched": t(" — no longer watched", " — снято с наблюдения"),
         }
         lines = [
-            f"{self._clock(sign.began_at)} {self.sign(sign)}"
+            f"{self.clock(sign.began_at)} {self.sign(sign)}"
             + (ends[cleared[sign.key]] if sign.key in cleared and sign.key not in incident.active else "")
             for sign in shown
         ]
@@ -110,7 +112,7 @@ class Bulletin(NamedTuple):
         said = [
             r for r in incident.records if isinstance(r.event, IncidentEscalated | IncidentAnnotated | IncidentClosed)
         ]
-        lines += [f"{self._clock(step.at)} {step.text}" for record in said[-2:] for step in self._steps(record)]
+        lines += [f"{self.clock(step.at)} {step.text}" for record in said[-2:] for step in self._steps(record)]
         data = {"incident": incident.number, "state": incident.state}
         return say(self.headline, *lines, offers=self.offers(), pvs=tuple(sign.pv for sign in shown), data=data)
 
@@ -127,7 +129,7 @@ class Bulletin(NamedTuple):
         t, by, lines, signs = self._t, record.actor, list[str](), list[Step]()
         match event := record.event:
             case SignsAdded():
-                signs = [Step(sign.began_at, self.sign(sign)) for sign in event.signs[:MOST_PER_STEP]]
+                signs = [Step(sign.began_at, self.sign(sign), record.seq) for sign in event.signs[:MOST_PER_STEP]]
                 if (more := len(event.signs) - MOST_PER_STEP) > 0:
                     lines.append(t(f"More signs: {more}.", f"Ещё признаков: {more}."))
                 lines += [t("Told: ", "Оповещены: ") + some_of(event.to)] * bool(event.to)
@@ -144,8 +146,9 @@ class Bulletin(NamedTuple):
             case IncidentExplained():
                 lines = [event.summary(self.lang)]
             case IncidentClosed():
-                lines = [t(f"Closed by {by}", f"Закрыто: {by}") + (f". {event.note}" if event.note else "")]
-        return [*signs, *(Step(record.at, line) for line in lines)]
+                closed = t("Closed", "Закрыт") if by == WATCHDOG else t(f"Closed by {by}", f"Закрыт: {by}")
+                lines = [closed + (f". {event.note}" if event.note else "")]
+        return [*signs, *(Step(record.at, line, record.seq) for line in lines)]
 
     def timeline(self) -> list[Step]:
         return sorted((step for r in self.incident.records for step in self._steps(r)), key=lambda step: step.at)
@@ -169,6 +172,3 @@ class Bulletin(NamedTuple):
             "acknowledged_by": incident.acknowledged_by or None,
             "cause": explained and explained.summary(self.lang),
         }
-
-
-NO_INCIDENTS = Text(en="No incident is open.", ru="Открытых инцидентов нет.")

@@ -12,6 +12,7 @@ from sava.core.values import Lang, Refused, Text, Value
 
 AlarmKind = Literal["limit", "severity", "disconnected"]
 State = Literal["open", "acknowledged", "closed"]
+WATCHDOG = "watchdog"  # the actor of what nobody asked for
 CLOSED_KEPT = 50  # in memory; the view has them all
 
 

@@ -60,7 +60,7 @@ class Staff(NamedTuple):
     subscriptions: dict[str, tuple[str, ...]]
     now: datetime
 
-    def _able(self, names: Iterable[str], role: Role) -> list[str]:
+    def able(self, names: Iterable[str], role: Role) -> list[str]:
         return [name for name in dict.fromkeys(names) if self.people.get(name, Role.KNOWLEDGE).includes(role)]
 
     @property
@@ -74,7 +74,11 @@ class Staff(NamedTuple):
         for duty in self.on_duty:
             if not duty.subsystems or subsystem in duty.subsystems:
                 levels.setdefault(duty.level, []).extend(duty.who)
-        return [able for names in (*levels.values(), self.people) if (able := self._able(names, Role.OPERATOR))]
+        steps: list[list[str]] = []
+        for names in (*levels.values(), self.people):
+            if new := [name for name in self.able(names, Role.OPERATOR) if not any(name in step for step in steps)]:
+                steps.append(new)
+        return steps
 
     def to_tell(self, signs: Collection[Sign], told: Collection[str]) -> tuple[str, ...]:
         news = [sign for sign in signs if sign.notify]
@@ -82,7 +86,7 @@ class Staff(NamedTuple):
         for subsystem in sorted({sign.subsystem for sign in news if not sign.personal}):
             names += next(iter(self.ladder(subsystem)), [])
             names += (name for name, followed in self.subscriptions.items() if {subsystem, EVERYTHING} & set(followed))
-        return tuple(name for name in self._able(names, Role.OBSERVER) if name not in told)
+        return tuple(name for name in self.able(names, Role.OBSERVER) if name not in told)
 
     def to_escalate(self, incident: Incident) -> tuple[str, ...]:
         """The next people to ask, if it is time to."""

@@ -1,13 +1,17 @@
 """What the watchdog watches: the facility's own list, imported alarm trees, and what people asked for."""
 
+import base64
 import operator
 import re
-from collections.abc import Callable, Iterator
+import zlib
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from datetime import datetime
+from itertools import chain
 from typing import Any, NamedTuple, Self
 
 from pydantic import AwareDatetime, Field, model_validator
+from pydantic_core import from_json, to_json
 
 from sava.core.catalogue import Catalogue, matching
 from sava.core.channels import Pv, show
@@ -118,7 +122,16 @@ class AlarmTreeImported(WatchEvent):
     """It replaces the tree of that name."""
 
     name: str
-    rules: tuple[WatchRule, ...]
+    count: int
+    packed: str  # base64 of zlib of the rules' JSON, so that a facility's whole tree fits one event
+
+    @classmethod
+    def of(cls, name: str, rules: Sequence[WatchRule]) -> Self:
+        packed = zlib.compress(to_json([rule.model_dump(exclude_defaults=True) for rule in rules]))
+        return cls(name=name, count=len(rules), packed=base64.b64encode(packed).decode())
+
+    def rules(self) -> Iterator[WatchRule]:
+        return map(WatchRule.model_validate, from_json(zlib.decompress(base64.b64decode(self.packed))))
 
 
 class AlarmsShelved(WatchEvent):
@@ -146,7 +159,7 @@ class Standing(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Watches:
     own: dict[int, Record[WatchAdded]] = field(default_factory=dict)
-    trees: dict[str, tuple[WatchRule, ...]] = field(default_factory=dict)
+    trees: dict[str, AlarmTreeImported] = field(default_factory=dict)
     shelf: dict[str | int, Shelved] = field(default_factory=dict)  # by channel, or by a watch's number
     last_number: int = 0
 
@@ -156,15 +169,20 @@ class Watches:
     def asked(self, now: datetime) -> dict[int, Record[WatchAdded]]:
         return {n: added for n, added in self.own.items() if not added.event.until or now < added.event.until}
 
-    def standing(self, facility: Facility, now: datetime) -> list[Standing]:
+    def curious(self, pv: str, now: datetime) -> list[str]:
+        """Who watches this channel for any trouble at all, and so for anomalies too."""
+        asked = (added for number, added in self.asked(now).items() if number not in self.shelved(now))
+        return [added.actor for added in asked if any(r.severity and pv in r.channels for r in added.event.rules)]
+
+    def standing(self, facility: Facility, now: datetime) -> Iterator[Standing]:
         """An id outlasts changes to the rest of its list, so that loading one again raises no alarm twice."""
         listed = (
             Standing(digest(repr((r.above, r.below, r.equals, r.delay_s, r.only_if)))[:8], r)
             for r in facility[Watchdog].watches
         )
-        imported = (Standing(f"tree {name}", rule) for name, rules in self.trees.items() for rule in rules)
+        imported = (Standing(f"tree {name}", rule) for name, tree in self.trees.items() for rule in tree.rules())
         asked = (Standing(str(n), r, by.actor, n) for n, by in self.asked(now).items() for r in by.event.rules)
-        return [*listed, *imported, *asked]
+        return chain(listed, imported, asked)
 
 
 def _evolve(watches: Watches, record: Record[Any]) -> Watches:
@@ -175,8 +193,8 @@ def _evolve(watches: Watches, record: Record[Any]) -> Watches:
             shelf = {what: shelved for what, shelved in watches.shelf.items() if what not in event.numbers}
             return replace(watches, own={n: r for n, r in watches.own.items() if n not in event.numbers}, shelf=shelf)
         case AlarmTreeImported():
-            trees = watches.trees | {event.name: event.rules}
-            return replace(watches, trees={name: rules for name, rules in trees.items() if rules})
+            trees = watches.trees | {event.name: event}
+            return replace(watches, trees={name: tree for name, tree in trees.items() if tree.count})
     changed = dict.fromkeys((*event.pvs, *event.watches), Shelved(event.until or record.at, record.actor))
     return replace(watches, shelf=replace(watches, shelf=watches.shelf | changed).shelved(record.at))
 

@@ -2,10 +2,10 @@
 
 from datetime import datetime
 
-from sqlalchemy import BigInteger, Boolean, Column, Connection, Table, select
+from sqlalchemy import BigInteger, Column, Connection, Table, select
 
 from sava.core.events import Origin, Record, Stored, decode, encode
-from sava.core.incidents import Incident, IncidentEvent, IncidentOpened
+from sava.core.incidents import Incident, IncidentClosed, IncidentEvent, IncidentOpened, onset
 from sava.projections.tables import Moment, Rows, Words, folds, key, metadata
 
 events = Table(
@@ -13,17 +13,38 @@ events = Table(
     metadata,
     key("seq"),
     Column("number", BigInteger, index=True),
-    Column("at", Moment, index=True),
-    Column("opens", Boolean),
+    Column("at", Moment),
     Column("body", Words),
 )
+incidents = Table(
+    "incidents",
+    metadata,
+    key("number"),
+    Column("opened_at", Moment, index=True),
+    Column("closed_at", Moment),
+    Column("first_pv", Words),
+    Column("title", Words),
+    Column("subsystem", Words),
+)
+
+
+@folds(IncidentOpened)
+def _opened(record: Record[IncidentOpened], rows: Rows) -> None:
+    first = min(record.event.signs, key=onset)
+    facts = {"first_pv": first.pv, "title": f"{first.pv}: {first.text.en}", "subsystem": first.subsystem}
+    rows.insert(incidents, number=record.event.number, opened_at=record.at, **facts)
+
+
+@folds(IncidentClosed)
+def _closed(record: Record[IncidentClosed], rows: Rows) -> None:
+    rows.update(incidents, {"number": record.event.number}, closed_at=record.at)
 
 
 @folds(IncidentEvent)
 def _happened(record: Record[IncidentEvent], rows: Rows) -> None:
     event, origin = record.event, Origin(record.actor, record.correlation, record.causation)
-    body, opens = encode(event, origin, record.id, record.at).decode(), isinstance(event, IncidentOpened)
-    rows.insert(events, seq=record.seq, number=event.number, at=record.at, opens=opens, body=body)
+    body = encode(event, origin, record.id, record.at).decode()
+    rows.insert(events, seq=record.seq, number=event.number, at=record.at, body=body)
 
 
 def numbered(connection: Connection, numbers: list[int]) -> list[Incident]:
@@ -36,5 +57,5 @@ def numbered(connection: Connection, numbers: list[int]) -> list[Incident]:
 
 def between(connection: Connection, start: datetime, end: datetime, limit: int) -> list[Incident]:
     """The last `limit` incidents that were opened in this time, oldest first."""
-    opened = select(events.c.number).where(events.c.opens, events.c.at.between(start, end))
-    return numbered(connection, list(connection.scalars(opened.order_by(events.c.seq.desc()).limit(limit))))
+    opened = select(incidents.c.number).where(incidents.c.opened_at.between(start, end))
+    return numbered(connection, list(connection.scalars(opened.order_by(incidents.c.number.desc()).limit(limit))))

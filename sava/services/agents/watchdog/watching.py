@@ -171,7 +171,8 @@ async def keep_watch(site: Site) -> None:
 
 @agent.on(AnomalyDetected)
 async def take_anomaly(site: Site, record: Record[AnomalyDetected]) -> None:
-    anomaly = record.event
-    if anomaly.run is None and anomaly.pv not in (await site.state(WATCHES)).shelved(site.now()):
-        sign = sign_of(anomaly, await site.state(FACILITY), await site.state(CATALOGUE))
+    anomaly, watches = record.event, await site.state(WATCHES)
+    if anomaly.run is None and anomaly.pv not in watches.shelved(site.now()):
+        owners = watches.curious(anomaly.pv, site.now())
+        sign = sign_of(anomaly, await site.state(FACILITY), await site.state(CATALOGUE), owners)
         await report(site, [sign], record.sequel(ORIGIN.actor))
