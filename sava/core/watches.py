@@ -79,7 +79,10 @@ class WatchRule(Value):
         return (self.above, self.below, self.equals) != (None, None, None)
 
     def describe(self, lang: Lang, units: str = "", states: tuple[str, ...] = ()) -> str:
-        limits = ((self.above, "above", "выше"), (self.below, "below", "ниже"), (self.equals, "is", "равно"))
+        limits: tuple[tuple[float | None, str, str], ...]
+        limits = ((self.above, "above", "выше"), (self.below, "below", "ниже"), (self.equals, "=", "="))
+        if self.above == self.below is not None:
+            limits = ((self.above, "other than", "не равно"),)
         parts = [f"{Text(en=en, ru=ru)(lang)} {named(v, units, states, lang)}" for v, en, ru in limits if v is not None]
         parts += [Text(en="IOC alarm", ru="тревога IOC")(lang)] * self.severity + ["INVALID"] * self.invalid
         parts += [Text(en="no connection", ru="нет связи")(lang)] * (self.disconnection and not self.has_limit)

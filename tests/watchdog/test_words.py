@@ -42,7 +42,8 @@ REQUESTS = [
     (
         "Watch",
         BOTH,
-        "tell me if PK5 x goes outside ±0.5; warn me if PK5 x leaves the range -0.5 to 0.5; alert me if PK5 x exceeds +/-0.5; "
+        "tell me if PK5 x goes outside ±0.5; warn me if PK5 x leaves the range -0.5 to 0.5; "
+        "alert me if PK5 x exceeds +/-0.5; "
         "tell me if PK5 x goes above 0.5 or below -0.5; сообщи, если PK5 x выйдет за ±0,5; "
         "сообщи, если PK5 x по модулю больше 0,5",
     ),
@@ -77,7 +78,9 @@ REQUESTS = [
     (
         "Watch",
         None,
-        "tell me if KL2 trips; сообщи, если отключится клистрон 2; let me know if we lose the beam; последи за вакуумом; tell me if anyone changes CL1 HKICK; tell me if any pickup goes above 1 mm; alert me if the vacuum gets worse than 1e-6 mbar; предупреди, если орбита уйдёт больше 1 мм",
+        "tell me if KL2 trips; сообщи, если отключится клистрон 2; let me know if we lose the beam; "
+        "последи за вакуумом; tell me if anyone changes CL1 HKICK; tell me if any pickup goes above 1 mm; "
+        "alert me if the vacuum gets worse than 1e-6 mbar; предупреди, если орбита уйдёт больше 1 мм",
     ),
     (
         "Watch",
@@ -125,7 +128,8 @@ REQUESTS = [
     (
         "AnnotateIncident",
         {"number": 3, "text": "KL2 is back"},
-        "note on incident 3: KL2 is back; incident 3: KL2 is back; добавь к инциденту 3: KL2 is back; annotate incident 3: KL2 is back",
+        "note on incident 3: KL2 is back; incident 3: KL2 is back; добавь к инциденту 3: KL2 is back; "
+        "annotate incident 3: KL2 is back",
     ),
     ("CloseIncident", {"number": 3}, "close incident 3; закрой инцидент 3"),
     ("CloseIncident", {"number": 3, "note": "reset KL2"}, "close incident 3: reset KL2; закрой инцидент 3 — reset KL2"),
@@ -157,7 +161,8 @@ OTHERS = (
     "don't acknowledge incident 3; who acknowledged incident 3; close incident 3?; should I shelve VG3 for an hour; "
     "how do I acknowledge an alarm?; what does the vacuum alarm mean?; close VV2; не квитируй инцидент 3; "
     "log: the alarm on VG3 was false; запиши: сработала тревога по вакууму; what is an incident?; "
-    "if PK5 x goes above 0.5 mm set CL1 HKICK to 0; что делать при тревоге по вакууму?; don't tell me if PK5 x exceeds 1"
+    "if PK5 x goes above 0.5 mm set CL1 HKICK to 0; что делать при тревоге по вакууму?; "
+    "don't tell me if PK5 x exceeds 1"
 )
 
 

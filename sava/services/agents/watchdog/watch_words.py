@@ -122,7 +122,9 @@ def _limits(sentence: Sentence) -> dict[str, Any]:
             options = (BEYOND,) if both or side else (ABOVE, BELOW, BEYOND, *[REACHES] * (place == len(amounts) - 1))
             if said := next(((words, at) for words in options if (at := _ends_at(sentence, words, start))), None):
                 side, start = said[0], said[1].start
-            elif skipped := _ends_at(sentence, GAP, start) or _ends_at(sentence, BY, start):
+            elif (side == BEYOND and (skipped := _ends_at(sentence, ABOVE, start))) or (
+                skipped := _ends_at(sentence, GAP, start) or _ends_at(sentence, BY, start)
+            ):  # "exceeds ±1"
                 start = skipped.start
             else:
                 break
@@ -188,6 +190,9 @@ def _hear_watch(sentence: Sentence, sure: bool) -> Watch | None:
         hold, until = None, sentence.world.now + hold
     sentence.take_all(slots.phrases(TELL, *WATCH))
     found = (condition or {}) | ({"for_s": hold.total_seconds()} if hold else {}) | ({"until": until} if until else {})
+    # An orbit is too large on either side.
+    if found.get("above", 0) and "below" not in found and sentence.find(slots.phrases("orbit|орбита")):
+        found["below"] = -abs(found["above"])
     if "pvs" not in found:
         found["pvs"] = finder.channels(sentence)
     pronoun = sentence.find(slots.phrases("it|they|он|она|оно|они|ним|ней|ними"))

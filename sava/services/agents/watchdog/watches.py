@@ -49,7 +49,7 @@ class ImportAlarmTree(Args):
 
     sha256: str = Field(default="", pattern="^([0-9a-f]{64})?$")
     remove: bool = Field(default=False, description="Only stop watching the tree of that name.")
-    name: str = Field(default="", max_length=80, description="By default, the one in the file.")
+    tree: str = Field(default="", max_length=80, description="Its name; by default, the one in the file.")
 
 
 def _past() -> Refused:
@@ -182,14 +182,14 @@ async def shelve(args: ShelveAlarms, call: Call) -> Reply:
 async def import_alarm_tree(args: ImportAlarmTree, call: Call) -> Reply:
     site, t = call.site, call.t
     if args.remove:
-        if args.name not in (await site.state(WATCHES)).trees:
-            raise Refused("no_tree", en=f"There is no alarm tree {args.name}.", ru=f"Дерева тревог {args.name} нет.")
-        await site.decide(WATCHES, lambda _: AlarmTreeImported.of(args.name, ()), call.origin)
-        return say(t(f"Alarm tree {args.name} is removed.", f"Дерево тревог {args.name} убрано."))
+        if args.tree not in (await site.state(WATCHES)).trees:
+            raise Refused("no_tree", en=f"There is no alarm tree {args.tree}.", ru=f"Дерева тревог {args.tree} нет.")
+        await site.decide(WATCHES, lambda _: AlarmTreeImported.of(args.tree, ()), call.origin)
+        return say(t(f"Alarm tree {args.tree} is removed.", f"Дерево тревог {args.tree} убрано."))
     if not args.sha256 or (content := await (await site.port(Blobs)).get(args.sha256)) is None:
         raise Refused("no_file", en="There is no such file.", ru="Такого файла нет.")
     tree = await asyncio.to_thread(read_tree, content)
-    name, count = args.name or tree.name or "alarms", len(tree.rules)
+    name, count = args.tree or tree.name or "alarms", len(tree.rules)
     replaced = (await site.state(WATCHES)).trees.get(name)
     event = await asyncio.to_thread(AlarmTreeImported.of, name, list(tree.rules.values()))
     await site.decide(WATCHES, lambda _: event, call.origin)

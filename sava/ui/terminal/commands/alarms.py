@@ -59,9 +59,9 @@ def run(args: Namespace) -> None:
     if args.action == "import":
         content = ElementTree.tostring(_whole(args.file.resolve(), (), []), "utf-8")
         stored = client.call("POST", "/api/files", content, name=args.file.name)
-        reply = client.tool("ImportAlarmTree", sha256=stored["sha256"], name=args.name)
+        reply = client.tool("ImportAlarmTree", sha256=stored["sha256"], tree=args.name)
     elif args.action == "remove":
-        reply = client.tool("ImportAlarmTree", name=args.name, remove=True)
+        reply = client.tool("ImportAlarmTree", tree=args.name, remove=True)
     else:
         reply = client.tool("Watch", action="list")
     tell(args, reply["data"], reply["text"])
