@@ -17,6 +17,8 @@ from sava.core.subsystems import OTHER, Subsystems
 from sava.core.values import Text
 
 SPREADING_S = 3600  # a slow trouble may take this long to reach the next channel
+ONSET_S = 10  # outliers that nobody is told of matter only for what tripped first
+ENDING_S = 15  # what began so shortly before signs were cleared is the trouble's end
 MOST_AT_ONCE = 500
 MOST_QUIET = 200  # an incident of this size takes no more signs that nobody would be told of
 
@@ -47,6 +49,7 @@ def located(pv: str, facility: Facility, catalogue: Catalogue, place: str = "") 
 def sign_of(anomaly: AnomalyDetected, facility: Facility, catalogue: Catalogue, owners: Sequence[str] = ()) -> Sign:
     facts = anomaly.model_dump(include={"kind", "began_at", "notify", "value", "expected", "noise", "units"})
     text = Text(en=anomaly.describe("en"), ru=anomaly.describe("ru"))
+    facts["latching"] = anomaly.kind != "outlier"
     return Sign(key=anomaly.id, text=text, owners=tuple(owners), **facts, **located(anomaly.pv, facility, catalogue))
 
 
@@ -67,7 +70,9 @@ class _Extent:
 
     @classmethod
     def of(cls, incident: Incident) -> "_Extent":
-        extent = cls(incident.calm_since and incident.calm_since.timestamp())
+        # An outlier is over at once, but is often the first sample of something that is not.
+        extent = cls(incident.calm_since.timestamp() if incident.calm_since and incident.ended_at else None)
+        extent.marks = {("active", sign.pv) for sign in incident.active.values()}
         for sign in incident.signs:
             extent.add(sign)
         return extent
@@ -96,17 +101,19 @@ class _Extent:
         began_s, marks = sign.began_at.timestamp(), self.marks
         if ("key", sign.key) in marks and (self.calm_s is None or began_s < self.calm_s + together_s):
             return 3
-        if (not sign.notify and self.size >= MOST_QUIET) or (self.calm_s and began_s > self.calm_s):
+        stray = sign.kind == "outlier" and began_s > self.first_s + ONSET_S
+        if (not sign.notify and (stray or self.size >= MOST_QUIET)) or (self.calm_s and began_s > self.calm_s):
             return 0
         if not self._is_near(sign):
             return 0
+        if ("active", sign.pv) in marks:  # however long a drift takes to reach its limit
+            return 3
         doubt_s = 0 if sign.is_alarm else (now_s - began_s) / 2
         if self.first_s - together_s - doubt_s <= began_s <= self.last_s + together_s + doubt_s:
             return 2
         spreads = any(("moved", "spot", place, sign.subsystem) in marks for place in sign.places)
         slow = sign.kind == "drift" and ("kind", "drift") in marks
-        mends = bool(self.calm_s and not sign.is_alarm and began_s > self.first_s)
-        return int(mends or (_nature(sign) == "moved" and (spreads or slow) and began_s < self.last_s + SPREADING_S))
+        return int(_nature(sign) == "moved" and (spreads or slow) and began_s < self.last_s + SPREADING_S)
 
 
 def group(board: Board, signs: Sequence[Sign], now: datetime, together_s: float) -> tuple[int, list[Sign]]:
@@ -135,17 +142,23 @@ def decide_report(board: Board, signs: Sequence[Sign], staff: Staff) -> SignsAdd
     known = {(s.key, s.severity, s.began_at) for incident in incidents for s in incident.signs if s.key in keys}
     active = {(key, s.severity) for incident in board.open.values() for key, s in incident.active.items()}
     fresh = [s for s in signs if (s.key, s.severity, s.began_at) not in known and (s.key, s.severity) not in active]
+    for ended in incidents:
+        if ending := [sign for sign in fresh if _is_its_end(ended, sign)]:
+            fresh = [sign for sign in fresh if sign not in ending]
+            if lasting := tuple(s.model_copy(update={"notify": False}) for s in ending if s.kind != "outlier"):
+                return IncidentGrew(number=ended.number, signs=lasting)
     number, taken = group(board, fresh, staff.now, staff.facility[Grouping].together_s) if fresh else (0, [])
     if not taken:
         return None
-    if (incident := board.open.get(number)) is None:
-        return IncidentOpened(number=number, signs=tuple(taken), to=staff.to_tell(taken, ()))
-    taken = [sign.model_copy(update={"notify": False}) if _is_mending(incident, sign) else sign for sign in taken]
-    return IncidentGrew(number=number, signs=tuple(taken), to=staff.to_tell(taken, incident.told))
+    incident, kind = (board.open[number], IncidentGrew) if number in board.open else (None, IncidentOpened)
+    return kind(number=number, signs=tuple(taken), to=staff.to_tell(taken, incident.told if incident else ()))
 
 
-def _is_mending(incident: Incident, sign: Sign) -> bool:
-    """Channels also move when the trouble ends, and the detectors report that half a minute later."""
-    if sign.is_alarm or sign.kind == "stuck" or not incident.calm_since:
+def _is_its_end(incident: Incident, sign: Sign) -> bool:
+    """Channels also move when a trouble ends, and the detectors report that up to minutes later."""
+    if not (incident.calm_since and incident.ended_at) or sign.is_alarm or sign.kind == "stuck":
         return False
-    return incident.calm_since - sign.began_at < sign.began_at - incident.first.began_at
+    before_end_s = (incident.ended_at - sign.began_at).total_seconds()
+    if not 0 <= before_end_s <= ENDING_S or incident.personal:
+        return False
+    return (sign.began_at - incident.first.began_at).total_seconds() > before_end_s

@@ -116,6 +116,7 @@ class Incident:
     acknowledged_by: str = ""
     waiting_since: datetime | None = None  # for an acknowledgement, since it was last put to someone new
     calm_since: datetime | None = None  # nothing has been active since
+    ended_at: datetime | None = None  # when something last stopped being active
     closed_at: datetime | None = None
 
     @property
@@ -167,6 +168,7 @@ class Incident:
             case SignsCleared():
                 for key in event.keys:
                     self.active.pop(key, None)
+                self.ended_at = record.at
             case IncidentAcknowledged():
                 self.seen, self.acknowledged_by = max(self.seen, event.seen), record.actor
                 self.waiting_since = self.waiting_since if self._has_unseen_news() else None

@@ -22,7 +22,7 @@ from sava.core.incidents import INCIDENTS
 from sava.core.policy import POLICY
 from sava.core.ports import Reader
 from sava.core.runs import MACHINE
-from sava.core.upkeep import Returns, anomalies, decide_clear, decide_upkeep, dropped
+from sava.core.upkeep import BACK_S, Returns, anomalies, decide_clear, decide_upkeep, dropped
 from sava.core.values import Failed
 from sava.core.watches import WATCHES, WatchEvent
 from sava.services.agents.watchdog import ORIGIN, agent
@@ -171,8 +171,10 @@ async def keep_watch(site: Site) -> None:
 
 @agent.on(AnomalyDetected)
 async def take_anomaly(site: Site, record: Record[AnomalyDetected]) -> None:
-    anomaly, watches = record.event, await site.state(WATCHES)
+    anomaly, watches, board = record.event, await site.state(WATCHES), await site.state(INCIDENTS)
     if anomaly.run is None and anomaly.pv not in watches.shelved(site.now()):
+        if anomaly.kind == "outlier" and anomaly.notify and any(one.active for one in board.open.values()):
+            await asyncio.sleep(BACK_S + 2 * ROUND_S)  # to see whether it was an incident's end
         owners = watches.curious(anomaly.pv, site.now())
         sign = sign_of(anomaly, await site.state(FACILITY), await site.state(CATALOGUE), owners)
         await report(site, [sign], record.sequel(ORIGIN.actor))
