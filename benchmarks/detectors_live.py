@@ -19,6 +19,11 @@ CHANNELS = 10_000
 RECORD = 'record(calc, "N:{}") {{ field(SCAN, "1 second") field(CALC, "A+RNDM") }}\n'
 
 
+def reads_ms(sava):
+    """Spaced so as to fall in every part of the IOC's second."""
+    return [timed_ms(lambda: sava.value("N:0")) + (time.sleep(0.07) or 0) for _ in range(100)]
+
+
 def main():
     with tempfile.TemporaryDirectory() as name:
         facility, pvs = Path(name) / "facility.toml", [f"N:{n}" for n in range(CHANNELS)]
@@ -27,13 +32,14 @@ def main():
         with Ioc(Path(name), database).running() as ioc, installation("--epics", ioc.address) as sava:
             learned = pickle.dumps(trained(3 * DAY))  # so that each detector is as large as it gets in service
             asyncio.run(shelve(sava, discover(), {pv: pickle.loads(learned) for pv in pvs}))
+            print(f"a read with no detectors: {spread(reads_ms(sava))}")
             sava.run("facility", "load", facility)
             eventually(lambda: sava.tool("Anomalies")["data"]["with_value"] == CHANNELS, 60)
             process = psutil.Process(sava.status["pids"]["sava"])
             began_s, used_s = time.monotonic(), sum(process.cpu_times()[:2])
             time.sleep(10)
             share = (sum(process.cpu_times()[:2]) - used_s) / (time.monotonic() - began_s)
-            reads = [timed_ms(lambda: sava.value("N:0")) + (time.sleep(0.07) or 0) for _ in range(200)]
+            reads = reads_ms(sava)
             ioc.shell("dbpf N:7777.A 1.2")
             found = eventually(lambda: [e for e in sava.events("AnomalyDetected") if e["data"]["kind"] == "step"], 90)
             resident_mb = sum(part.memory_info().rss for part in (process, *process.children(recursive=True))) / 1e6

@@ -15,7 +15,7 @@ from sava.core.detection.learning import DAY_S, Finding
 POINT_S = 240  # faster samples are averaged into points this far apart
 SLOTS, SLOT_S = 48, DAY_S / 48
 WARM_POINTS, REST_POINTS = 150, 75
-NOVEL = 0.016  # the mean distance from known states that counts, as a share of the channel's span
+NOVEL = 0.018  # the mean distance from known states that counts, as a share of the channel's span
 ROUGHNESS = 0.1  # how much of its movement from point to point is added to that
 MOST_STATES, FRESH_POINTS = 300, 10
 

@@ -1,6 +1,7 @@
 """Following the watched channels, and giving each detector the latest value once a second."""
 
 import asyncio
+import gc
 import time
 import uuid
 from collections.abc import Awaitable
@@ -20,15 +21,15 @@ from sava.core.detection.learning import river_stats
 from sava.core.events import Event, Origin, Record
 from sava.core.facility import FACILITY
 from sava.core.policy import POLICY, Rules
-from sava.core.ports import Conflict, Reader, Shelf
+from sava.core.ports import Reader, Shelf
 from sava.core.runs import MACHINE, RunFinished, RunInterrupted, RunStarted
 from sava.core.values import Failed
 from sava.services.agents.detector import agent, memory
 
 ORIGIN = Origin("detector")
+MANY = 1000
 SLICE = 100  # channels between two chances for everything else on the loop
-SAVE_EVERY_S = 300
-LEASE, LEASE_S = "detector.lease", 15
+SAVE_EVERY_S = 300  # for up to 1,000 channels, and longer in proportion: each takes about 7 kB
 CHANNELS = Gauge("sava_detector_channels", "Channels that the detectors watch, and that have a valid value.")
 BUSY = Gauge("sava_detector_round_seconds", "How long the last round of all channels took.")
 
@@ -62,6 +63,8 @@ class Watch(ExitStack):
             detectors.update({pv: Detector() for pv in part if pv not in detectors})
             self.enter_context(self._reader.monitor(part, self._take))
             await asyncio.sleep(0.002)
+        if len(pvs) > MANY:
+            gc.freeze()  # or each full collection would walk them all, and hold up the loop meanwhile
 
     async def go_round(self) -> None:
         site, fleet, chosen_by, due_s = self._site, self._fleet, None, time.monotonic()
@@ -122,24 +125,8 @@ async def _tried(action: Awaitable[object]) -> bool:
 
 async def _keep_saving(shelf: Shelf, fleet: Fleet) -> None:
     while True:
-        await asyncio.sleep(SAVE_EVERY_S)
+        await asyncio.sleep(SAVE_EVERY_S * max(1, len(fleet.detectors) / MANY))
         await _tried(memory.save(shelf, fleet.detectors))
-
-
-async def _take_lease(shelf: Shelf) -> int:
-    """Of several replicas one watches. The others wait until it has not renewed its lease for a while."""
-    while True:
-        held = await shelf.get(LEASE)
-        await asyncio.sleep(LEASE_S if held else 0)
-        with suppress(Conflict):
-            return await shelf.put(LEASE, b"held", after=held.revision if held else 0)
-
-
-async def _keep_lease(shelf: Shelf, revision: int) -> None:
-    while True:
-        await asyncio.sleep(LEASE_S / 3)
-        with suppress(Failed):
-            revision = await shelf.put(LEASE, b"held", after=revision)
 
 
 @agent.task
@@ -149,7 +136,6 @@ async def detect(site: Site) -> None:
     while not facility.state[Detection].channels:
         await asyncio.sleep(1)
     shelf = await site.port(Shelf)
-    lease = None if site.alone else await _take_lease(shelf)
     await asyncio.to_thread(river_stats)
     fleet = Fleet(await memory.load(shelf))
 
@@ -167,9 +153,7 @@ async def detect(site: Site) -> None:
             async with asyncio.TaskGroup() as tasks:
                 for work in (watch.go_round(), watch.report(), watch.show_coverage(shelf), _keep_saving(shelf, fleet)):
                     tasks.create_task(work)
-                if lease:
-                    tasks.create_task(_keep_lease(shelf, lease))
     except asyncio.CancelledError:
         with suppress(TimeoutError):
-            await asyncio.wait_for(_tried(memory.save(shelf, fleet.detectors)), 8)
+            await asyncio.wait_for(_tried(memory.save(shelf, fleet.detectors)), 15)
         raise
