@@ -1,7 +1,9 @@
 import asyncio
 import io
+import os
 import pickle
 import time
+from types import SimpleNamespace
 
 import numpy as np
 
@@ -83,3 +85,27 @@ def test_a_restored_detector_goes_on_as_if_it_had_never_stopped():
         found += findings(values[start : start + 17], detector=detector, start=start)
         detector = memory._Loader(io.BytesIO(pickle.dumps(detector))).load()
     assert found == expected != []
+
+
+def test_saved_state_builds_detectors_and_calls_nothing_else(tmp_path):
+    class MakesAFolder:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "made"),)
+
+    saved = {
+        "call": pickle.dumps((time.time(), [("A", MakesAFolder())])),
+        "through an allowed module": b"\x80\x04csava.core.detection.detector\nDetector.__init__\n.",
+        "no detector": pickle.dumps((time.time(), [("B", 1)])),
+        "another shape": pickle.dumps(("soon", 5)),
+        "sound": pickle.dumps((time.time(), [("C", trained(100))])),
+    }
+
+    class Items:
+        async def keys(self, prefix):
+            return list(saved)
+
+        async def get(self, key):
+            return SimpleNamespace(value=memory._edition() + saved[key])
+
+    assert list(asyncio.run(memory.load(Items()))) == ["C"]
+    assert not (tmp_path / "made").exists()

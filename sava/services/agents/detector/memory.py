@@ -74,11 +74,13 @@ async def load(shelf: Shelf) -> dict[str, Detector]:
             continue
         try:
             saved_s, part = _Loader(io.BytesIO(item.value.removeprefix(edition))).load()
+            restored = {pv: detector for pv, detector in part if isinstance(detector, Detector)}
+            stale = time.time() - saved_s > STALE_S
         except Exception as error:  # a damaged pickle can raise anything
             logger.warning("%s is unreadable, and its channels will be learned afresh: %s", key, error)
             continue
-        detectors.update(part)
+        detectors.update(restored)
         # After a long stop, the machine may rightly be somewhere else.
-        for _, detector in part if time.time() - saved_s > STALE_S else ():
+        for detector in restored.values() if stale else ():
             detector.adopt()
     return detectors
