@@ -20,3 +20,7 @@ bench *names:
 # Kill SAVA, NATS and an IOC at random while writing, and count the puts
 soak kills="1000":
     python -m tests.trust.soak {{ kills }}
+
+# A throwaway cluster on loopback: three NATS nodes, PostgreSQL, the twin and every service
+cluster:
+    python -m tests.support.cluster

@@ -5,7 +5,7 @@ import json
 import os
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -42,7 +42,10 @@ class Home:
     def secret(self, name: str) -> str:
         path = self.folder("secrets") / name
         if not path.exists():
-            write_private(path, secrets.token_hex(32))
+            write_private(draft := path.with_name(f".{secrets.token_hex(8)}"), secrets.token_hex(32))
+            with suppress(FileExistsError):  # of two services that start at once, the first decides
+                path.hardlink_to(draft)
+            draft.unlink()
         return path.read_text()
 
     def load(self, path: Path) -> dict[str, Any]:

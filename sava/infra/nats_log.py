@@ -12,16 +12,26 @@ import nats.errors
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.js import api
-from nats.js.errors import NotFoundError
+from prometheus_client import Gauge
 
-from sava.core.events import BrokenLog, Event, Origin, Record, Stored, decode, encode
+from sava.core.events import BrokenLog, Event, Origin, Record, Stored, encode
 from sava.core.ports import AnEvent, Conflict, Delivery
+from sava.core.rights import genuine
 from sava.core.values import Failed
-from sava.infra.nats_stream import LIVE, PREFIX, STREAM, TIMEOUT_S, read_stream, unreachable
+from sava.infra.metrics import count
+from sava.infra.nats_stream import DELIVER, LIVE, PREFIX, STREAM, TIMEOUT_S, get_stored, read_stream, unreachable
 
 ACK_WAIT_S = 3
 LOST_RACE = (10071, 10164)
+SMALL_GAP = 10
+COPIES = Gauge("sava_log_copies", "NATS nodes that hold the log and are in touch; 0 while it is not answering.")
 logger = logging.getLogger(__name__)
+
+
+def copies_of(info: api.StreamInfo) -> int:
+    if info.cluster and not info.cluster.leader:
+        return 0
+    return 1 + sum(bool(peer.current) for peer in (info.cluster and info.cluster.replicas) or ())
 
 
 class NatsDelivery:
@@ -82,21 +92,19 @@ class NatsLog:
             cause = error.get("description")
             raise Failed("log_refused", en=f"The log can't store more: {cause}.", ru=f"Журнал не пишется: {cause}.")
         record = Record(ack["seq"], id, at, origin.actor, origin.correlation or id, origin.causation, event)
+        count(event)
+        logger.info("recorded %s", record.type, extra={"seq": record.seq, "correlation": record.correlation})
         if record.seq == self.position + 1:
             self._pass_on(record)
         return record
 
     async def last(self, subject: str) -> Record[Event] | None:
-        return await self._get(subject, None)
+        stored = await get_stored(self._client, subject, None)
+        return genuine(stored) if stored else None
 
     async def next(self, subject: str, after: int = 0) -> Record[Event] | None:
-        return await self._get(subject, after + 1)
-
-    async def _get(self, subject: str, seq: int | None) -> Record[Event] | None:
-        with unreachable(self._client), suppress(NotFoundError):
-            found = await self._js.get_msg(STREAM, seq, PREFIX + subject, next=seq is not None)
-            return decode(Stored(found.seq or 0, subject, found.data or b""))
-        return None
+        stored = await get_stored(self._client, subject, after)
+        return genuine(stored) if stored else None
 
     def read(self, after: int, until: int, subjects: Sequence[str] = ()) -> AsyncIterator[list[Stored]]:
         return read_stream(self._client, after, until, subjects)
@@ -137,7 +145,7 @@ class NatsLog:
 
         config = api.ConsumerConfig(
             durable_name=name,
-            deliver_subject=f"sava.deliver.{name}",
+            deliver_subject=DELIVER + name,
             deliver_group=name,
             # A new service has no business with what happened before it existed.
             deliver_policy=api.DeliverPolicy.NEW,
@@ -146,7 +154,7 @@ class NatsLog:
             max_ack_pending=200,  # a backlog must not crowd out the rest of the process
         )
         with unreachable(self._client):
-            subscription = await self._client.subscribe(f"sava.deliver.{name}", queue=name, cb=on_message)
+            subscription = await self._client.subscribe(DELIVER + name, queue=name, cb=on_message)
             await self._js.add_consumer(STREAM, config)
         try:
             yield
@@ -155,13 +163,19 @@ class NatsLog:
                 await subscription.unsubscribe()
 
     async def _end(self) -> int:
-        with unreachable(self._client):
-            return (await self._js.stream_info(STREAM)).state.last_seq
+        try:
+            with unreachable(self._client):
+                info = await self._js.stream_info(STREAM)
+        except Failed:
+            COPIES.set(0)
+            raise
+        COPIES.set(copies_of(info))
+        return info.state.last_seq
 
     async def _on_copy(self, message: Msg) -> None:
         seq = int((message.headers or {})["Nats-Sequence"])
         if seq == self.position + 1:
-            self._decode_and_pass_on(Stored(seq, "", message.data))
+            self._decode_and_pass_on(Stored(seq, message.subject.removeprefix(LIVE), message.data))
         elif seq > self.position:
             self._behind.set()
 
@@ -174,6 +188,10 @@ class NatsLog:
                 await self.catch_up()
 
     async def _fill(self, until: int) -> None:
+        # A bulk read needs a consumer, on which all of a cluster must agree first.
+        while 0 < until - self.position <= SMALL_GAP and (one := await get_stored(self._client, ">", self.position)):
+            if one.seq > self.position:
+                self._decode_and_pass_on(one)
         async for batch in self.read(self.position, until):
             for stored in batch:
                 if stored.seq > self.position:
@@ -182,7 +200,7 @@ class NatsLog:
 
     def _decode_and_pass_on(self, stored: Stored) -> None:
         try:
-            self._pass_on(decode(stored))
+            self._pass_on(genuine(stored))
         except BrokenLog:  # the projector stops at it and raises the alarm
             logger.exception("skipped an event")
             self.position = stored.seq

@@ -7,17 +7,18 @@ import subprocess
 import tempfile
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from sava.core.values import Failed
 from sava.infra.home import cache_folder
-from sava.infra.nats_stream import LIVE, STREAM
+from sava.infra.nats_stream import DELIVER, LIVE, STREAM
 
 OLDEST = (2, 10, 23)  # older servers acknowledge events that are not yet on disk
 # `deny_delete` alone still lets a client erase the stream by updating its limits.
 FORBIDDEN = [
     *(f"$JS.API.STREAM.{verb}.{STREAM}" for verb in ("UPDATE", "DELETE", "PURGE", "MSG.DELETE", "RESTORE")),
     f"{LIVE}>",
-    "sava.deliver.>",
+    f"{DELIVER}>",
 ]
 
 
@@ -76,11 +77,13 @@ def configuration(store: Path, port: int, admin_password: str, service_password:
         {"user": "admin", "password": admin_password},
         {"user": "sava", "password": service_password, "permissions": {"publish": {"deny": FORBIDDEN}}},
     ]
-    settings = {
-        "listen": f"127.0.0.1:{port}",
+    settings = storage(store) | {"listen": f"127.0.0.1:{port}", "authorization": {"users": users}}
+    return json.dumps(settings, indent=2, ensure_ascii=False)
+
+
+def storage(store: Path) -> dict[str, Any]:
+    return {
         "max_payload": 8 * 2**20,
         # Left alone, the limit is a share of the space free at start, which a grown log can already exceed.
         "jetstream": {"store_dir": str(store), "sync_interval": "always", "max_file_store": 2**50},
-        "authorization": {"users": users},
     }
-    return json.dumps(settings, indent=2, ensure_ascii=False)

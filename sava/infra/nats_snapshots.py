@@ -7,6 +7,7 @@ from typing import IO, Any
 from nats.aio.client import Client
 
 from sava.core.values import Failed
+from sava.infra.nats_stream import STREAM
 
 CHUNK_BYTES = 2**19
 PATIENCE_S = 600
@@ -17,6 +18,12 @@ async def _ask(admin: Client, subject: str, body: bytes) -> dict[str, Any]:
     if error := answer.get("error"):
         raise Failed("snapshot", en=f"NATS refused: {error['description']}.", ru=f"Отказ NATS: {error['description']}.")
     return answer
+
+
+async def stream_names(admin: Client) -> list[str]:
+    """The log comes first: it refers to what the others hold, so it is saved before them."""
+    names = [info.config.name or "" for info in await admin.jetstream().streams_info()]
+    return sorted(names, key=lambda name: name != STREAM)
 
 
 async def save_stream(admin: Client, name: str, file: IO[bytes]) -> dict[str, Any]:
@@ -34,7 +41,8 @@ async def save_stream(admin: Client, name: str, file: IO[bytes]) -> dict[str, An
     return {"config": answer["config"], "state": answer["state"]}
 
 
-async def restore_stream(admin: Client, described: dict[str, Any], file: IO[bytes]) -> None:
+async def restore_stream(admin: Client, described: dict[str, Any], file: IO[bytes], copies: int = 1) -> None:
+    described = described | {"config": described["config"] | {"num_replicas": copies}}
     subject = f"$JS.API.STREAM.RESTORE.{described['config']['name']}"
     target = (await _ask(admin, subject, json.dumps(described).encode()))["deliver_subject"]
     while chunk := await asyncio.to_thread(file.read, CHUNK_BYTES):

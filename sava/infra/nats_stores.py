@@ -12,7 +12,7 @@ from nats.js.kv import KeyValue
 from nats.js.object_store import ObjectStore
 
 from sava.core.ports import Conflict, Item
-from sava.infra.nats_stream import unreachable
+from sava.infra.nats_stream import SIGNAL, unreachable
 
 
 class NatsBlobs:
@@ -72,14 +72,14 @@ class NatsSignals:
 
     async def send(self, topic: str, body: bytes) -> None:
         if self._client.is_connected:
-            await self._client.publish(f"sava.signal.{topic}", body)
+            await self._client.publish(SIGNAL + topic, body)
 
     @asynccontextmanager
     async def receive(self, topic: str, take: Callable[[bytes], None]) -> AsyncIterator[None]:
         async def on_message(message: Msg) -> None:
             take(message.data)
 
-        subscription = await self._client.subscribe(f"sava.signal.{topic}", cb=on_message)
+        subscription = await self._client.subscribe(SIGNAL + topic, cb=on_message)
         try:
             yield
         finally:

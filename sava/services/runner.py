@@ -6,6 +6,7 @@ import random
 import time
 from collections.abc import AsyncIterator, Coroutine
 from contextlib import AsyncExitStack, asynccontextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import replace
 from typing import Any
 
@@ -25,7 +26,10 @@ from sava.core.values import Failed, Problem, Refused, Unclear
 from sava.services.agent import Agent, Task
 
 REACTION_DEADLINE_S = 300
-TOOL_SECONDS = Histogram("sava_tool_seconds", "How long tools take.", ["tool", "outcome"])
+OUTAGE_TRIES = 60
+BUCKETS_S = (0.002, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60, 180)
+CORRELATION = ContextVar("correlation", default="")  # of the event being handled, for log lines
+TOOL_SECONDS = Histogram("sava_tool_seconds", "How long tools take.", ["tool", "outcome"], buckets=BUCKETS_S)
 RETRIES = Counter("sava_retries", "Handlers that failed and will be tried again.", ["agent"])
 DEAD_LETTERS = Counter("sava_dead_letters", "Events that a handler gave up on.", ["agent"])
 logger = logging.getLogger(__name__)
@@ -38,6 +42,7 @@ class Runner:
         self._kinds: tuple[type[Event], ...] = sum((r.kinds for r in agent.reactions), (ToolCalled, LetterRetried))
         self._working: dict[int, Delivery] = {}
         self._tasks: set[asyncio.Task[None]] = set()
+        DEAD_LETTERS.labels(self._name)  # from 0, so that the first one shows as an increase
 
     @asynccontextmanager
     async def running(self, *, may_lead: bool = True) -> AsyncIterator[None]:
@@ -98,11 +103,13 @@ class Runner:
     async def _deliver(self, delivery: Delivery) -> None:
         try:
             record = genuine(delivery.stored)
+            CORRELATION.set(record.correlation)
             if isinstance(record.event, self._kinds):
                 await self._attempt(record, delivery)
             else:
                 await delivery.done()
-        except BrokenLog:  # the projector stops at it and raises the alarm
+        except BrokenLog as broken:
+            logger.error("%s skipped an event: %s", self._name, broken)
             await delivery.done()
         except Failed:  # the log is away; unsettled, the event comes again
             logger.warning("%s could not settle event %d", self._name, delivery.stored.seq)
@@ -114,9 +121,18 @@ class Runner:
             await self._site.log.reach(record.seq)
             await self._handle(record, delivery.attempt)
         except Exception as error:
-            logger.exception("%s failed at event %d (correlation %s)", self._name, record.seq, record.correlation)
+            # An outage is not the handler's fault, and work must resume as soon as it is over.
+            if (
+                isinstance(error, Failed)
+                and error.problem.code == "log_unreachable"
+                and delivery.attempt < OUTAGE_TRIES
+            ):
+                logger.warning("%s will try event %d again: %s", self._name, record.seq, error)
+                return await delivery.retry(1)
+            logger.exception("%s failed at event %d", self._name, record.seq)
             left_s = self._deadline_s(record.event) - (self._site.now() - record.at).total_seconds()
-            if (delay_s := retry_delay_s(delivery.attempt, left_s, random.random())) is not None:
+            # However late, there is one more try: it is what closes a long run that broke off.
+            if (delay_s := retry_delay_s(delivery.attempt, max(left_s, 1), random.random())) is not None:
                 RETRIES.labels(self._name).inc()
                 return await delivery.retry(delay_s)
             await self._give_up(record, delivery.attempt, error)

@@ -12,13 +12,17 @@ from typing import Any, NamedTuple, TypeVar
 from nats.aio.client import Client
 
 from sava.commands.site import Site
+from sava.core.cluster import ClusterSettings
 from sava.core.config import Settings
 from sava.core.registry import Registry
+from sava.core.rights import GATEWAY
 from sava.infra.home import Home
+from sava.infra.nats_cluster import Cluster
 from sava.infra.nats_log import NatsLog
 from sava.infra.nats_stream import connected
 from sava.services.agent import AGENTS
 from sava.ui.gateway import Gateway
+from sava.wiring.logs import hide_secrets_of
 
 Port = TypeVar("Port")
 Factory = Callable[[Site], AsyncIterator[Port]]
@@ -63,11 +67,17 @@ def load_settings(home: Home) -> Settings:
 
 
 @asynccontextmanager
-async def open_site(home: Home, registry: Registry, settings: Settings, *, alone: bool) -> AsyncIterator[Site]:
+async def open_site(
+    home: Home, registry: Registry, settings: Settings, *, alone: bool, service: str = GATEWAY
+) -> AsyncIterator[Site]:
     installation = home.load(home.installation)
+    if settings[ClusterSettings].nats and not alone:
+        connection = Cluster(home, settings[ClusterSettings]).connected(service)
+    else:
+        connection = connected(f"nats://127.0.0.1:{installation['ports']['nats']}", "sava", home.secret("nats-service"))
+    hide_secrets_of(home, settings)
     async with AsyncExitStack() as stack:
-        url = f"nats://127.0.0.1:{installation['ports']['nats']}"
-        client = await stack.enter_async_context(connected(url, "sava", home.secret("nats-service")))
+        client = await stack.enter_async_context(connection)
         adapters: dict[type[Any], Any] = {Client: client, Home: home}
         starting: dict[type[Any], asyncio.Lock] = defaultdict(asyncio.Lock)
 
@@ -82,5 +92,5 @@ async def open_site(home: Home, registry: Registry, settings: Settings, *, alone
 
         log = await stack.enter_async_context(NatsLog.following(client))
         listeners = stack.enter_context(ExitStack())
-        site = Site(home.path, installation["machine"], settings, registry, log, provide, listeners, alone)
+        site = Site(home.path, installation["machine"], settings, registry, log, provide, listeners, alone, service)
         yield site

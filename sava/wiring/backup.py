@@ -4,20 +4,22 @@ import json
 import os
 import shutil
 import sqlite3
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, closing
+from contextlib import AbstractAsyncContextManager, closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from nats.aio.client import Client
 
+from sava.core.cluster import ClusterSettings
 from sava.infra.home import Home
-from sava.infra.nats_snapshots import restore_stream, save_stream
+from sava.infra.nats_cluster import Cluster
+from sava.infra.nats_rights import ADMIN
+from sava.infra.nats_snapshots import restore_stream, save_stream, stream_names
 from sava.infra.nats_stream import STREAM
-from sava.infra.processes import free_port
 from sava.ui.terminal.client import Stop
-from sava.wiring.local_nats import as_admin, start_nats
+from sava.wiring.assembly import discover, load_settings
+from sava.wiring.local_nats import own_server
 
 FORMAT = 1
 MANIFEST = "sava-backup.json"
@@ -25,7 +27,8 @@ MANIFEST = "sava-backup.json"
 LEFT_OUT = (
     "logs/",
     "cache/",
-    "data/nats/",
+    "cluster/",
+    "data/nats",
     "data/views.db",
     "data/lock",
     "data/tmp",
@@ -34,18 +37,11 @@ LEFT_OUT = (
 )
 
 
-@asynccontextmanager
-async def _admin(home: Home) -> AsyncIterator[Client]:
-    """Use the running server, or run one for as long as it takes."""
-    with home.lock() as free:
-        if not free:
-            async with as_admin(home, home.load(home.installation)["ports"]["nats"]) as admin:
-                yield admin
-            return
-        async with start_nats(home, port := free_port()).kept_alive() as server:
-            await server.listening(port)
-            async with as_admin(home, port) as admin:
-                yield admin
+def _admin(home: Home) -> AbstractAsyncContextManager[Client]:
+    discover()
+    settings = load_settings(home)[ClusterSettings]
+    moved = settings.nats and not (home.path / "data/nats").exists()
+    return Cluster(home, settings).connected(ADMIN) if moved else own_server(home)
 
 
 async def back_up(home: Home, target: Path) -> int:
@@ -61,9 +57,8 @@ async def back_up(home: Home, target: Path) -> int:
             # Each part may refer only to what is saved after it: the latest seal to the log, and the log to blobs.
             _save_files(home, archive, Path(scratch))
             async with _admin(home) as admin:
-                names = [info.config.name or "" for info in await admin.jetstream().streams_info()]
                 streams = {}
-                for name in sorted(names, key=lambda name: name != STREAM):
+                for name in await stream_names(admin):
                     with archive.open(f"streams/{name}", "w", force_zip64=True) as file:
                         streams[name] = await save_stream(admin, name, file)
             archive.writestr(MANIFEST, json.dumps({"format": FORMAT, "streams": streams}))
@@ -103,7 +98,7 @@ async def restore(home: Home, source: Path) -> int:
             draft = Home(Path(scratch, "home"))
             for path in (draft.path, *draft.path.rglob("*")):
                 path.chmod(0o700 if path.is_dir() else 0o600)
-            async with _admin(draft) as admin:
+            async with own_server(draft) as admin:
                 for name, described in manifest["streams"].items():
                     with archive.open(f"streams/{name}") as file:
                         await restore_stream(admin, described, file)

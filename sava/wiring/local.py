@@ -4,11 +4,11 @@ import asyncio
 import gc
 import os
 import socket
-import sys
 from collections.abc import Callable
 from contextlib import AsyncExitStack
 from typing import Any
 
+from sava.core.cluster import ClusterSettings
 from sava.core.people import Identity
 from sava.core.settings import WebSettings
 from sava.infra.home import Home
@@ -23,6 +23,7 @@ from sava.ui.web.server import serving
 from sava.wiring.assembly import INTERFACES, discover, load_settings, open_site
 from sava.wiring.first_start import furnish
 from sava.wiring.local_nats import as_admin, start_nats
+from sava.wiring.local_twin import twin_command
 from sava.wiring.process import serve
 
 
@@ -33,6 +34,8 @@ def run_installation(home: Home, seed: int | None, epics: list[str] | None, read
 async def _run(home: Home, seed: int | None, epics: list[str] | None, ready: Callable[[], None]) -> None:
     registry = discover()
     settings = load_settings(home)
+    if settings[ClusterSettings].nats:
+        raise Stop(f"{home.settings} describes a cluster, which systemd starts: see `sava cluster --help`.")
     before = home.load(home.installation)
     last_ports = before.get("ports", {})
     with _listen(settings[WebSettings], last_ports.get("web", 0)) as listener:
@@ -56,7 +59,8 @@ async def _run(home: Home, seed: int | None, epics: list[str] | None, ready: Cal
             stack.callback(home.running.unlink, missing_ok=True)
             children.append(await stack.enter_async_context(start_nats(home, ports["nats"]).kept_alive(announce)))
             if not epics:
-                children.append(await stack.enter_async_context(_start_twin(home, installation).kept_alive(announce)))
+                twin = Child("twin", twin_command(home, installation), home.folder("logs"))
+                children.append(await stack.enter_async_context(twin.kept_alive(announce)))
             await children[0].listening(ports["nats"])
             async with as_admin(home, ports["nats"]) as admin:
                 await create_stream(admin)
@@ -76,12 +80,6 @@ async def _run(home: Home, seed: int | None, epics: list[str] | None, ready: Cal
             announce()
             await asyncio.to_thread(ready)
             await asyncio.Event().wait()
-
-
-def _start_twin(home: Home, installation: dict[str, Any]) -> Child:
-    autosave = home.folder("data") / "twin.json"
-    options = "--port", installation["ports"]["twin"], "--seed", installation["seed"], "--autosave", autosave
-    return Child("twin", [sys.executable, "-P", "-m", "sava.digital_twin", *options], home.folder("logs"))
 
 
 def _listen(web: WebSettings, last_port: int) -> socket.socket:

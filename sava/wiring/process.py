@@ -14,6 +14,7 @@ import uvloop
 
 from sava.core.values import Trouble
 from sava.ui.terminal.client import Stop
+from sava.wiring.logs import JsonLines
 
 T = TypeVar("T")
 
@@ -25,10 +26,18 @@ def run_to_end(work: Coroutine[Any, Any, T]) -> T:
         raise Stop(trouble.problem.en) from None
 
 
-def serve(work: Coroutine[Any, Any, None], log_file: Path) -> None:
-    handler = RotatingFileHandler(log_file, maxBytes=10 * 2**20, backupCount=3)
-    logging.basicConfig(handlers=[handler], format="%(asctime)s %(levelname)s %(name)s %(message)s")
+def log_to(file: Path | None, service: str = "sava") -> None:
+    """A file gets only trouble. With none, the journal also gets a line for each recorded event."""
+    handler = RotatingFileHandler(file, maxBytes=10 * 2**20, backupCount=3) if file else logging.StreamHandler()
+    handler.setFormatter(JsonLines(service))
+    logging.basicConfig(handlers=[handler], force=True)
+    logging.getLogger("sava").setLevel(logging.WARNING if file else logging.INFO)
+    logging.captureWarnings(True)
     logging.raiseExceptions = False  # a full disk is reported by the work that it stops
+
+
+def serve(work: Coroutine[Any, Any, None], log_file: Path | None = None) -> None:
+    log_to(log_file)
     sys.setswitchinterval(0.001)  # a thread that is writing views must not hold up a reply for 5 ms
 
     async def until_signalled() -> None:

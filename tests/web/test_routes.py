@@ -23,8 +23,9 @@ ROUTES = {
 REACHES_OUT = re.compile(r"'(urls?|paths?|hosts?|address|folder)':")
 
 
-def test_only_the_page_and_signing_in_are_open():
-    assert {path for (_, path), role in ROUTES.items() if role is None} == {"/", "/static/{name:path}", "/api/sign-in"}
+def test_only_the_page_signing_in_and_health_checks_are_open():
+    open_to_all = {path for (_, path), role in ROUTES.items() if role is None}
+    assert open_to_all == {"/", "/static/{name:path}", "/api/sign-in", "/healthz", "/readyz"}
 
 
 @pytest.mark.parametrize(

@@ -43,6 +43,7 @@ def create_app(gateway: Gateway, owner: Identity, owner_token: str) -> Litestar:
         state=State(
             {
                 "gateway": gateway,
+                "site": gateway.site,
                 "door": Door(gateway.site, owner, owner_token),
                 "glance": Glance(gateway),
                 "closing": False,

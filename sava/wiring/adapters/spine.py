@@ -11,6 +11,7 @@ from sava.infra.channel_access import ChannelAccess, ChannelWriter
 from sava.infra.database import Postgres, Sqlite
 from sava.infra.home import Home
 from sava.infra.nats_stores import NatsBlobs, NatsShelf, NatsSignals
+from sava.infra.nats_stream import BLOBS, SHELF, unreachable
 from sava.projections.views import Views
 from sava.wiring.assembly import provides
 
@@ -23,13 +24,17 @@ async def _signals(site: Site) -> AsyncIterator[Signals]:
 @provides(Blobs)
 async def _blobs(site: Site) -> AsyncIterator[Blobs]:
     client = await site.port(Client)
-    yield NatsBlobs(client, await client.jetstream().create_object_store("blobs"))
+    with unreachable(client):
+        store = await client.jetstream().object_store(BLOBS)
+    yield NatsBlobs(client, store)
 
 
 @provides(Shelf)
 async def _shelf(site: Site) -> AsyncIterator[Shelf]:
     client = await site.port(Client)
-    yield NatsShelf(client, await client.jetstream().create_key_value(bucket="shelf"))
+    with unreachable(client):
+        bucket = await client.jetstream().key_value(SHELF)
+    yield NatsShelf(client, bucket)
 
 
 @provides(Reader)

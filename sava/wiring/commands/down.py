@@ -7,12 +7,14 @@ from contextlib import suppress
 import psutil
 
 from sava.infra.home import Home
-from sava.ui.terminal.client import home_path, tell
+from sava.ui.terminal.client import Stop, home_path, tell
 
 
 def run(args: Namespace) -> None:
     home = Home(home_path())
     pid = home.holder()
+    if not pid and (home.path / "cluster").exists() and not (home.path / "data/nats").exists():
+        raise Stop("This is a cluster: stop it with `systemctl stop sava.target` on each host.")
     with suppress(psutil.NoSuchProcess):
         if pid:
             main = psutil.Process(pid)

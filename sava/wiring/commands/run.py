@@ -1,37 +1,25 @@
-"""Run one service as its own process, beside those of the installation in SAVA_HOME."""
+"""Run one service as its own process: in a cluster, or beside those of `sava up`."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 
 from sava.infra.home import Home
-from sava.ui.terminal.client import Stop, home_path
+from sava.ui.terminal.client import home_path
+
+
+def _address(text: str) -> tuple[str, int]:
+    host, _, port = text.rpartition(":")
+    if not (host and port.isdecimal() and 0 < int(port) < 65536):
+        raise ArgumentTypeError(f"{text!r} is not HOST:PORT")
+    return host, int(port)
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("service", metavar="SERVICE")
+    parser.add_argument("--monitor", type=_address, metavar="HOST:PORT", help="serve /metrics, /healthz and /readyz")
 
 
 def run(args: Namespace) -> None:
+    from sava.wiring.cluster.service import run_service
     from sava.wiring.process import serve
 
-    home = Home(home_path())
-    if not home.holder():
-        raise Stop(f"SAVA is not running in {home.path}: start it with `sava up`.")
-    serve(_run(home, args.service), home.folder("logs") / "services.log")
-
-
-async def _run(home: Home, service: str) -> None:
-    import asyncio
-
-    from sava.services.agent import AGENTS
-    from sava.services.runner import Runner
-    from sava.wiring.assembly import discover, load_settings, open_site
-
-    registry = discover()
-    if service not in AGENTS:
-        raise Stop(f"There is no service {service}; there are: {', '.join(sorted(AGENTS))}.")
-    async with (
-        open_site(home, registry, load_settings(home), alone=False) as site,
-        Runner(AGENTS[service], site).running(may_lead=False),
-    ):
-        print(f"The {service} is running.", flush=True)
-        await asyncio.Event().wait()
+    serve(run_service(Home(home_path()), args.service, args.monitor))

@@ -12,7 +12,7 @@ from sava.ui.terminal.client import Client, Stop, home_path
 from sava.ui.terminal.commands import status
 
 
-def _addresses(text: str) -> list[str]:
+def addresses(text: str) -> list[str]:
     for address in text.split(","):
         found = re.fullmatch(r"[\w.-]+(?::(\d{1,5}))?", address.strip(), re.ASCII)
         if not found or not 0 < int(found[1] or 1) < 65536:
@@ -33,7 +33,7 @@ def arguments(parser: ArgumentParser) -> None:
     manner.add_argument("--silent", action="store_true", help=SUPPRESS)  # keeps the sign-in link out of log files
     machine = parser.add_mutually_exclusive_group()
     machine.add_argument("--seed", type=_seed, help="the twin's errors follow from it")
-    machine.add_argument("--epics", type=_addresses, metavar="ADDR[,ADDR...]", help="IOCs, gateways or broadcasts")
+    machine.add_argument("--epics", type=addresses, metavar="ADDR[,ADDR...]", help="IOCs, gateways or broadcasts")
 
 
 def run(args: Namespace) -> None:

@@ -8,8 +8,6 @@ from collections.abc import Callable, Generator, Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from prometheus_client import Counter
-
 from sava.commands.site import Site
 from sava.core.channels import Reading
 from sava.core.deciders import decide_end, decide_write, follows, judge_write, own_run, require_unhalted
@@ -22,7 +20,6 @@ from sava.core.runs import MACHINE, ReadingsUsed, Run, RunProgress, WriteFailed,
 from sava.core.settings import ControlSettings
 from sava.core.values import Failed, Problem, Refused, Trouble
 
-WRITES = Counter("sava_writes", "Caputs, by the event that settled them.", ["outcome"])
 POLL_S = 0.05
 PATIENCE_S = 3
 READ_AGAIN = 2
@@ -115,7 +112,6 @@ class Performance:
             await asyncio.sleep(POLL_S)
             seen = await self._read(pvs)
         result = await self._decide(lambda _: judge_write(intent, bound, status, seen))
-        WRITES.labels(type(result).__name__).inc()
         if isinstance(result, WriteFailed | WriteOutcomeUnknown):
             raise Failed(**result.problem.model_dump())
 

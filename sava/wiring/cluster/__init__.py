@@ -1,0 +1,1 @@
+"""An installation whose services are separate processes, on three NATS nodes and PostgreSQL."""
