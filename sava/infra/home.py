@@ -34,6 +34,11 @@ class Home:
         self.installation = path / "installation.json"  # what it is bound to, and the ports that it last used
         self.running = path / "running.json"  # how clients reach it, while it is up
 
+    @property
+    def in_cluster(self) -> bool:
+        """Its log is on a cluster's nodes, and not in its own folder."""
+        return (self.path / "cluster").exists() and not (self.path / "data/nats").exists()
+
     def folder(self, name: str) -> Path:
         self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
         (self.path / name).mkdir(mode=0o700, exist_ok=True)

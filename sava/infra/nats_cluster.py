@@ -24,6 +24,9 @@ class Cluster:
     def key_of(self, name: str) -> Path:
         return self.keys / f"{name}.pem"
 
+    def file_of(self, node: Node) -> Path:
+        return self.files / f"{node.name}.conf"
+
     def issue_keys(self, services: Collection[str]) -> None:
         from sava.infra.certificates import Authority
 
@@ -67,6 +70,4 @@ class Cluster:
         tls.load_cert_chain(self.key_of(user))
         urls = [f"tls://{node.host}:{node.port}" for node in self.nodes]
         # A host that loses power closes no connection, so only unanswered pings show that it is gone.
-        return connected(
-            urls, name=user, tls=tls, inbox_prefix=inbox_of(user), ping_interval=1, max_outstanding_pings=4
-        )
+        return connected(urls, tls=tls, inbox_prefix=inbox_of(user), ping_interval=1, max_outstanding_pings=4)

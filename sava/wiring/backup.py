@@ -38,10 +38,10 @@ LEFT_OUT = (
 
 
 def _admin(home: Home) -> AbstractAsyncContextManager[Client]:
+    if not home.in_cluster:
+        return own_server(home)
     discover()
-    settings = load_settings(home)[ClusterSettings]
-    moved = settings.nats and not (home.path / "data/nats").exists()
-    return Cluster(home, settings).connected(ADMIN) if moved else own_server(home)
+    return Cluster(home, load_settings(home)[ClusterSettings]).connected(ADMIN)
 
 
 async def back_up(home: Home, target: Path) -> int:

@@ -5,7 +5,6 @@ import shutil
 import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import Any, TypeVar
 
@@ -51,13 +50,13 @@ async def generate(home: Home, epics: list[str] | None) -> list[Replica]:
     _bind(home, epics, hosts={replica.host for replica in replicas})
     for shared in ("token", "seal"):  # every host must get the same
         home.secret(shared)
-    files = {Path(f"{node.name}.conf"): cluster.configuration(node, services) for node in cluster.nodes}
-    files |= {"prometheus" / path: text for path, text in prometheus.files(registry, replicas)}
-    files |= {"systemd" / path: text for path, text in systemd.units(home, cluster, replicas)}
+    files = {cluster.file_of(node): cluster.configuration(node, services) for node in cluster.nodes}
+    files |= {cluster.files / "prometheus" / path: text for path, text in prometheus.files(registry, replicas)}
+    files |= {cluster.files / "systemd" / path: text for path, text in systemd.units(home, cluster, replicas)}
     shutil.rmtree(cluster.files / "systemd", ignore_errors=True)  # a service may be gone
     for path, text in files.items():
-        (cluster.files / path).parent.mkdir(parents=True, exist_ok=True)
-        (cluster.files / path).write_text(text, encoding="utf-8")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, encoding="utf-8")
     cluster.issue_keys(services)
     return replicas
 

@@ -60,9 +60,7 @@ class Process(NamedTuple):
 def units(home: Home, cluster: Cluster, replicas: Sequence[Replica]) -> Iterator[tuple[Path, str]]:
     """Each file's place, under its host's name, and its text."""
     server, sava = find_server(), (sys.executable, "-P", "-m", "sava", "run")
-    processes = [
-        Process(n.name, n.host, n.name, [server, "-c", cluster.files / f"{n.name}.conf"]) for n in cluster.nodes
-    ]
+    processes = [Process(n.name, n.host, n.name, [server, "-c", cluster.file_of(n)]) for n in cluster.nodes]
     processes += [Process(r.name, r.host, r.service, [*sava, r.service, "--monitor", r.monitor]) for r in replicas]
     if (installation := home.load(home.installation))["machine"] == "twin":
         processes.append(Process("twin", replicas[0].host, "", twin_command(home, installation)))

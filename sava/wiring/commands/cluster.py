@@ -29,9 +29,7 @@ def run(args: Namespace) -> int:
         tell(args, {"events": events}, f"All three nodes hold the log, with {events} events. Start the services.")
     else:
         found = run_to_end(setup.status(home))
-        lines = [
-            f"{one['name']:16} {one['monitor']:22} {one['state']}{', leads' * bool(one['leads'])}" for one in found
-        ]
+        lines = ["{name:16} {monitor:22} {state}".format_map(one) + ", leads" * bool(one["leads"]) for one in found]
         copies = max(one["log_copies"] for one in found)
         tell(args, found, "\n".join([*lines, f"NATS nodes that are known to hold the log: {copies} of 3."]))
         return int(copies < 3 or any(one["state"] != "ready" for one in found))

@@ -13,7 +13,7 @@ from sava.ui.terminal.client import Stop, home_path, tell
 def run(args: Namespace) -> None:
     home = Home(home_path())
     pid = home.holder()
-    if not pid and (home.path / "cluster").exists() and not (home.path / "data/nats").exists():
+    if not pid and home.in_cluster:
         raise Stop("This is a cluster: stop it with `systemctl stop sava.target` on each host.")
     with suppress(psutil.NoSuchProcess):
         if pid:
