@@ -29,7 +29,7 @@ async def recorded(site: Site) -> list[str]:
     if not site.settings[ArchiverSettings].url:
         planes = [plane for line in (await site.state(FACILITY))[Orbit].lines.values() for plane in (line.x, line.y)]
         usual = [pv for plane in planes for pv in (*plane.pickups, *plane.correctors)]
-        usual += catalogue.channels if site.machine == "twin" or catalogue.size <= SMALL_CATALOGUE else ()
+        usual += catalogue.channels if site.machine != "real" or catalogue.size <= SMALL_CATALOGUE else ()
 
     def choose() -> list[str]:
         lately = asked.value.decode().split() if asked else ()

@@ -7,12 +7,22 @@ from sava.core.envelope import ConsentEvent, EnvelopeConfirmed
 from sava.core.events import Record
 from sava.core.notices import NoticeIssued
 from sava.core.people import RequestRefused, Via
+from sava.core.practice import PracticeAsked, PracticeReplied
 from sava.core.reply import File, Reply, say
 from sava.core.runs import RunEnded
 from sava.core.turns import ReplyComposed, RequestReceived
 from sava.core.values import Lang, Value
 
-SPOKEN = (RequestReceived, ReplyComposed, ConsentEvent, RunEnded, RequestRefused, NoticeIssued)
+SPOKEN = (
+    RequestReceived,
+    ReplyComposed,
+    ConsentEvent,
+    RunEnded,
+    RequestRefused,
+    NoticeIssued,
+    PracticeAsked,
+    PracticeReplied,
+)
 
 
 class Answer(Value):
@@ -31,6 +41,7 @@ class Message(Value):
     via: Via | None = None
     new: bool = False
     voice: bool = False
+    practice: bool = False
     files: tuple[File, ...] = ()
     answer: Answer | None = None
     # Of the others: one reply, or the same in both languages.
@@ -61,7 +72,9 @@ def message_of(record: Record[Any], asides: list[str]) -> tuple[set[str], Messag
         case RequestReceived():
             facts = {"kind": "request", "turn": event.turn, "via": event.via, "new": event.new, "voice": event.voice}
             facts |= {"text": event.text or (event.call.tool if event.call else ""), "files": event.files}
-        case ReplyComposed():
+        case PracticeAsked():
+            facts = {"kind": "request", "practice": True} | event.model_dump(exclude={"lang"})
+        case ReplyComposed() | PracticeReplied():
             facts = {"kind": "reply", "turn": event.turn, "reply": event.reply}
         case ConsentEvent():
             facts = {"kind": "request", "text": event.words, "via": event.via, "answer": answer_of(record)}

@@ -12,6 +12,7 @@ from sava.core.values import Lang, MachineKind, Problem, Text, Value
 MARKS: dict[MachineKind, Text] = {
     "twin": Text(en="[twin]", ru="[двойник]"),
     "real": Text(en="[REAL MACHINE]", ru="[РЕАЛЬНАЯ МАШИНА]"),
+    "practice": Text(en="[PRACTICE]", ru="[ТРЕНИРОВКА]"),
 }
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from sava.core.envelope import ConsentEvent
 from sava.core.events import Event, Fold, Record
 from sava.core.notices import NoticeIssued
+from sava.core.practice import PracticeLeft, PracticeStarted
 from sava.core.reply import Focus, Reply
 from sava.core.runs import RunEnded
 from sava.core.turns import ReplyComposed, RequestReceived
@@ -49,7 +50,7 @@ def _evolve(talks: dict[str, Talk], record: Record[Event]) -> dict[str, Talk]:
             # What an outside agent proposed must never catch a "yes" that was meant for something else.
             standing = None if answered.request.via == "agent" else reply
             talk = replace(talk, exchanges=(*talk.exchanges[:-1], answered), focus=focus, standing=standing)
-        case ConsentEvent():
+        case ConsentEvent() | PracticeStarted() | PracticeLeft():
             talk = replace(talk, standing=None)
         case RunEnded():
             talk = replace(talk, standing=event.reply, last_run=event.run if event.changes else talk.last_run)
@@ -58,5 +59,8 @@ def _evolve(talks: dict[str, Talk], record: Record[Event]) -> dict[str, Talk]:
 
 
 TALKS: Fold[dict[str, Talk]] = Fold(
-    (RequestReceived, ReplyComposed, ConsentEvent, RunEnded, NoticeIssued), dict, _evolve, recent=1000
+    (RequestReceived, ReplyComposed, ConsentEvent, RunEnded, NoticeIssued, PracticeStarted, PracticeLeft),
+    dict,
+    _evolve,
+    recent=1000,
 )

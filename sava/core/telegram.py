@@ -64,7 +64,7 @@ class Telegram:
         return next((name for name, linked in self.accounts.items() if linked == account), None)
 
     def confirms_on(self, machine: MachineKind) -> bool:
-        return machine == "twin" or self.consent
+        return machine != "real" or self.consent
 
 
 def _evolve(state: Telegram, record: Record[Event]) -> Telegram:

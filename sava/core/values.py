@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 
 Lang = Literal["en", "ru"]
 LANGS: tuple[Lang, ...] = ("en", "ru")
-MachineKind = Literal["twin", "real"]
+MachineKind = Literal["twin", "real", "practice"]
 
 
 class Value(BaseModel):

@@ -4,9 +4,7 @@ import asyncio
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
-from typing import Annotated, Any
-
-from pydantic import Field, StringConstraints
+from typing import Any, Literal
 
 from sava.commands.consent import answer, ending, load_proposal
 from sava.commands.room import require_room
@@ -25,34 +23,26 @@ from sava.core.envelope import (
 from sava.core.events import Origin, Record
 from sava.core.people import PEOPLE, Identity, RequestRefused, Role, require_role
 from sava.core.ports import Signals
-from sava.core.reply import File, Reply, ToolCall, say
+from sava.core.practice import LEAVE, MACHINES
+from sava.core.reply import Reply, say
 from sava.core.runs import MACHINE, RunEnded, RunProgress
 from sava.core.talk import TALKS, Talk
 from sava.core.telegram import TELEGRAM, require_may_confirm
-from sava.core.turns import LONGEST_REQUEST, ReplyComposed, RequestReceived
-from sava.core.values import Failed, Lang, Refused, Text, Value, digest
+from sava.core.turns import ReplyComposed, RequestReceived
+from sava.core.values import Failed, Lang, Refused, Text, digest
 from sava.core.words.sentence import language_of
 from sava.core.words.understand import NO, YES, is_only
+from sava.ui.asking import PATIENCE_S, Ask, Key, key_reused
+from sava.ui.practice import Relay
 
-PATIENCE_S = 180
-Key = Annotated[str, StringConstraints(min_length=1, max_length=200)]
+__all__ = ["Ask", "Gateway", "Key"]
+
 REJECTED = Text(en="Rejected; nothing was written.", ru="Отклонено, ничего не записано.")
-
-
-class Ask(Value):
-    text: str = Field(default="", max_length=LONGEST_REQUEST)
-    call: ToolCall | None = Field(default=None, description="Call this tool, instead of understanding the text.")
-    new: bool = Field(default=False, description="Start a fresh conversation.")
-    aside: bool = Field(default=False, description="Keep it out of the conversation.")
-    key: Key | None = Field(default=None, description="A repeat with the same key returns the first reply.")
-    lang: Lang | None = Field(default=None, description="For when the text has no language of its own.")
-    voice: bool = False
-    files: tuple[File, ...] = Field(default=(), max_length=10)
 
 
 class Gateway:
     def __init__(self, site: Site) -> None:
-        self.site = site
+        self.site, self.practice = site, Relay(site)
         self.progress: RunProgress | None = None  # the latest that was heard
 
     @asynccontextmanager
@@ -80,6 +70,10 @@ class Gateway:
         return (await self.site.state(TALKS)).get(who.name) or Talk()
 
     async def ask(self, who: Identity, ask: Ask) -> Reply:
+        ask, for_practice = await self.practice.sort(who, ask)
+        if for_practice:
+            async with self.acting(who, Role.KNOWLEDGE, "ask"):
+                return await self.practice.ask(who, ask, (await self.talk(who)).lang)
         talk = Talk() if ask.new else await self.talk(who)
         standing = None if ask.call or ask.aside else talk.standing
         lang = language_of(ask.text, ask.lang or talk.lang)
@@ -109,7 +103,7 @@ class Gateway:
             first = (await self.site.once(request, origin._replace(correlation=request.turn))).event
             if first is not request:
                 if (first.text, first.files) != (ask.text, ask.files) or ask.call not in (None, first.call):
-                    raise _key_reused()
+                    raise key_reused()
                 last = await self.site.log.last(request.subject)
                 if last and isinstance(last.event, ReplyComposed):
                     return last.event.reply
@@ -127,6 +121,8 @@ class Gateway:
         self, who: Identity, id: str, *, seen: str | None = None, words: str = "", key: str | None = None
     ) -> Reply:
         """Consent, and wait for the run. `seen` is the digest of the text that was shown; `data.outcome` tells."""
+        if await self.practice.made(id):
+            return await self.in_practice(who, "confirm", id, seen=seen)
         site, lang = self.site, (await self.talk(who)).lang
         with site.expect(lambda event: isinstance(event, RunEnded) and event.run == id) as ended:
             try:
@@ -134,6 +130,8 @@ class Gateway:
                     proposed = await load_proposal(site, id)
                     envelope, people = proposed.event.envelope, await site.state(PEOPLE)
                     lang = envelope.lang
+                    if await self.practice.of(who):
+                        raise _not_practice(id, MACHINES[site.machine])
                     require_may_confirm(await site.state(TELEGRAM), who, envelope.machine)
                     if seen is not None:
                         require_digest(envelope, seen)
@@ -141,7 +139,7 @@ class Gateway:
                     if claim:
                         first = await site.once(KeyClaimed(key=claim, proposal=id), proposed.sequel(who.name))
                         if first.event.proposal != id:
-                            raise _key_reused()
+                            raise key_reused()
 
                     def decide(consents: Consents) -> EnvelopeConfirmed:
                         return decide_confirm(envelope, consents, people, who, site.now(), words=words, key=claim)
@@ -177,6 +175,8 @@ class Gateway:
             require_open(consents)
             return EnvelopeRejected(id=id, via=who.via, words=words)
 
+        if await self.practice.made(id):
+            return await self.in_practice(who, "reject", id)
         lang = (await self.talk(who)).lang
         try:
             async with self.acting(who, Role.OPERATOR, "reject"):
@@ -185,13 +185,18 @@ class Gateway:
             return self._outcome(id, "refused", refusal.problem, lang, problem=refusal.problem)
         return self._outcome(id, "refused", REJECTED, lang)
 
+    async def in_practice(self, who: Identity, verb: Literal["confirm", "reject"], id: str, **args: Any) -> Reply:
+        """Answer a proposal of the person's own practice. It takes no role, since it can't reach the machine."""
+        async with self.acting(who, Role.KNOWLEDGE, "practise"):
+            return await self.practice.consent(who, verb, id, (await self.talk(who)).lang, **args)
+
     def _outcome(self, run: str, outcome: str, words: Text, lang: Lang, **fields: Any) -> Reply:
         return say(words(lang), data={"run": run, "outcome": outcome}, lang=lang, machine=self.site.machine, **fields)
 
 
-def _key_reused() -> Refused:
+def _not_practice(id: str, where: Text) -> Refused:
     return Refused(
-        "key_reused",
-        en="That idempotency key was already used for another request.",
-        ru="Этот ключ идемпотентности уже использован для другого запроса.",
+        "in_practice",
+        en=f"Proposal {id} is for {where.en}, and you are in a practice. Say “{LEAVE.en}” first.",
+        ru=f"Предложение {id} не учебное ({where.ru}), а вы на тренировке. Сначала скажите «{LEAVE.ru}».",
     )

@@ -8,6 +8,8 @@ from dataclasses import dataclass, field
 from datetime import timedelta
 from typing import Any
 
+from pydantic import ValidationError
+
 from sava.commands.calls import dispatch
 from sava.commands.files import store
 from sava.commands.room import require_room
@@ -28,6 +30,7 @@ from sava.core.practice import (
     Practice,
     PracticeAsked,
     PracticeReplied,
+    PracticeStarted,
     Rooms,
     from_room,
     leaving,
@@ -63,17 +66,21 @@ class _Lately:
 
 
 def _evolve(lately: _Lately, record: Record[Any]) -> _Lately:
-    match event := record.event:
+    match record.event:
+        case PracticeStarted():
+            lately.langs.pop(record.actor, None)
         case PracticeReplied(reply=reply):
             lately.langs[record.actor], lately.offers[record.actor] = reply.lang, reply.offers
             if reply.proposal:
                 lately.proposals = [*lately.proposals[-500:], reply.proposal.id]
-        case NoticeIssued() if all(reply.machine != "practice" for reply in event.replies.values()):
+        case NoticeIssued(replies=replies) if any(reply.machine == "practice" for reply in replies.values()):
+            lately.proposals += {reply.proposal.id for reply in replies.values() if reply.proposal}
+        case NoticeIssued():
             lately.notices = [*lately.notices[-200:], record]
     return lately
 
 
-_LATELY: Fold[_Lately] = Fold((PracticeReplied, NoticeIssued), _Lately, _evolve, recent=1000)
+_LATELY: Fold[_Lately] = Fold((PracticeStarted, PracticeReplied, NoticeIssued), _Lately, _evolve, recent=1000)
 
 
 class Relay:
@@ -84,43 +91,60 @@ class Relay:
         """A person's scripts and agents go on working with the machine."""
         return None if who.via in ("script", "agent") else (await self._site.state(PRACTICES)).present.get(who.name)
 
-    async def takes(self, who: Identity, ask: Ask) -> bool:
-        call = ask.call
-        if call and call.tool in (INSIDE, OUTSIDE):
-            return call.tool == INSIDE
-        if ask.aside or not await self.of(who):
-            return False
-        # The buttons of a real notice, such as Acknowledge, stay real.
+    async def sort(self, who: Identity, ask: Ask) -> tuple[Ask, bool]:
+        """The request, and whether it is for the practice. A button goes where it came from."""
+        practice, call = None if ask.aside else await self.of(who), ask.call
+        if practice and not call:
+            offers = (await self._site.state(_LATELY)).offers.get(who.name, ())
+            typed = (offer.call for offer in offers if offer.words.casefold() == ask.text.strip().casefold())
+            call = next((call for call in typed if call and call.tool != INSIDE), None)  # the room knows its own
+        if call and call.tool == OUTSIDE:
+            return ask.model_copy(update={"call": _inner(call) or call}), False
+        if not practice or not call:
+            return ask, bool(practice or (call and call.tool == INSIDE))
         replies = (reply for notice in await self._notices(who) for reply in notice.event.replies.values())
-        return not call or all(offer.call != call for reply in replies for offer in reply.offers)
+        return ask.model_copy(update={"call": call}), all(o.call != call for reply in replies for o in reply.offers)
 
     async def made(self, proposal: str) -> bool:
         return proposal in (await self._site.state(_LATELY)).proposals
 
-    async def lang(self, who: Identity, otherwise: Lang) -> Lang:
-        return (await self._site.state(_LATELY)).langs.get(who.name, otherwise) if await self.of(who) else otherwise
+    async def _lang(self, who: Identity, otherwise: Lang) -> Lang:
+        return (await self._site.state(_LATELY)).langs.get(who.name, otherwise)
 
     async def glance(self, who: Identity) -> dict[str, Any] | None:
         """The practice's title, and while its twin answers, its `board` and `orbit`."""
         if (practice := await self.of(who)) is None:
             return None
-        facts = {"title": practice.started.event.title, "ended": bool(practice.ended), "board": None, "orbit": None}
+        facts = {
+            "id": practice.id,
+            "title": practice.started.event.title,
+            "ended": bool(practice.ended),
+            "board": None,
+            "orbit": None,
+        }
         with suppress(Trouble):
             facts |= await (await self._site.port(Rooms)).call(practice.id, "glance", GLANCE_S)
         return facts
 
+    async def board(self, who: Identity) -> dict[str, Any] | None:
+        return (await self.glance(who) or {}).get("board")
+
+    async def stop_for(self, who: Identity, run: str) -> ToolCall | None:
+        """What stops this run, if it is the one in the person's practice."""
+        practice, board = await self.of(who), await self.board(who)
+        if practice and board and board["run"] and board["run"]["id"] == run:
+            return ToolCall(tool=INSIDE, args={"id": practice.id, "call": STOP.model_dump()})
+        return None
+
     async def ask(self, who: Identity, ask: Ask, lang: Lang) -> Reply:
-        site, lang = self._site, language_of(ask.text, ask.lang or lang)
-        offers = (await site.state(_LATELY)).offers.get(who.name, ())
-        typed = (o.call for o in offers if o.words.casefold() == ask.text.strip().casefold())
-        call = ask.call or next((call for call in typed if call and call.tool not in (INSIDE, OUTSIDE)), None)
+        site, lang = self._site, language_of(ask.text, ask.lang or await self._lang(who, lang))
 
         async def answer(turn: str, origin: Origin) -> Reply:
-            practice, meant = await self.of(who), call
+            practice, meant = await self.of(who), ask.call
             if meant and meant.tool == INSIDE:
                 if practice is None or practice.id != meant.args.get("id"):
                     return _refusal(STALE, lang)
-                meant = inner(meant)
+                meant = _inner(meant)
             heard = meant or self._heard(ask.text, lang)
             if heard and (tool := site.registry.tools.get(heard.tool)) and tool.agent == "trainer":
                 facts = {"turn": turn, "lang": lang, "chosen_by": "person" if meant else "rules"}
@@ -132,7 +156,7 @@ class Relay:
         return await self._recorded(who, ask.model_copy(update={"lang": lang}), answer)
 
     async def consent(self, who: Identity, verb: str, proposal: str, lang: Lang, **args: Any) -> Reply:
-        """`verb` is confirm or reject."""
+        lang = await self._lang(who, lang)
 
         async def answer(turn: str, origin: Origin) -> Reply:
             practice = await self.of(who)
@@ -144,7 +168,9 @@ class Relay:
 
     def _heard(self, text: str, lang: Lang) -> ToolCall | None:
         """Only to tell the trainer's words and a Stop, which must be understood even when the room has died."""
-        heard = hear(Sentence.of(text, lang, World(_NO_CHANNELS, _ANYWHERE, Focus(), self._site.now())), self._site.registry)
+        heard = hear(
+            Sentence.of(text, lang, World(_NO_CHANNELS, _ANYWHERE, Focus(), self._site.now())), self._site.registry
+        )
         return heard.calls[0].call() if heard and len(heard.calls) == 1 and not heard.ignored else None
 
     async def _through(
@@ -218,6 +244,12 @@ class Relay:
 
 
 _NO_CHANNELS, _ANYWHERE = Catalogue(), Facility()
+
+
+def _inner(call: ToolCall) -> ToolCall | None:
+    with suppress(ValidationError):
+        return ToolCall.model_validate(call.args.get("call"))
+    return None
 
 
 def _again(practice: Practice) -> ToolCall:

@@ -52,12 +52,12 @@ def interface(factory: Callable[[Gateway], AsyncIterator[None]]) -> None:
     INTERFACES.append(asynccontextmanager(factory))
 
 
-def discover() -> Registry:
+def discover(*, plugins: bool = True) -> Registry:
     """Events, settings, views, agents and adapters declare themselves when they are imported."""
     for name in ("sava.core", "sava.projections", "sava.services.agents", "sava.wiring.adapters"):
         for module in pkgutil.walk_packages(importlib.import_module(name).__path__, f"{name}."):
             importlib.import_module(module.name)
-    for plugin in entry_points(group="sava.tools"):
+    for plugin in entry_points(group="sava.tools") if plugins else ():
         plugin.load()
     return Registry(agent.spec for agent in AGENTS.values())
 

@@ -21,7 +21,7 @@ async def furnish(site: Site, owner: str) -> None:
     """Each of these goes only on an empty subject, so whatever the staff have changed since stays."""
     zone = f'[facility]\ntimezone = "{get_localzone_name() or "UTC"}"\n'
     events: list[Event] = [FacilityDescribed(toml=zone)]
-    if site.machine == "twin":
+    if site.machine != "real":
         from sava.digital_twin import facility as twin
 
         events = [

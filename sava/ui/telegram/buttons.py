@@ -69,8 +69,13 @@ class Buttons:
 
     async def _stop(self, visit: Visit, run_id: str) -> None:
         run = (await self._gateway.site.state(MACHINE)).running
-        if run is None or run.id != run_id:
+        call = (
+            ToolCall(tool="StopRun")
+            if run and run.id == run_id
+            else await self._gateway.practice.stop_for(visit.who, run_id)
+        )
+        if call is None:
             raise Refused("not_running", en="That run has already ended.", ru="Этот запуск уже закончился.")
-        stop = Ask(call=ToolCall(tool="StopRun"), aside=True, lang=visit.lang)
+        stop = Ask(call=call, aside=True, lang=visit.lang)
         if (reply := await self._gateway.ask(visit.who, stop)).problem:  # otherwise the run's message tells
             await self._screen.show(visit.chat, reply)

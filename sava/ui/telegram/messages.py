@@ -124,6 +124,8 @@ class Messages:
         role = (await self._site.state(PEOPLE)).get(visit.who.name, Role.KNOWLEDGE)
         if not (files and role.includes(self._site.registry.tool("ActionRecord").role)):
             return []
+        if await self._gateway.practice.of(visit.who):  # the button would outlast the practice
+            return []
         note = ToolCall(tool="ActionRecord", args={"text": ask.text or visit.t("Attachment", "Вложение")})
         words = visit.t("Into the logbook", "Записать в журнал")
         return [Ask(text=words, call=note, files=files, key=digest(ask.key or "", "logbook"))]

@@ -8,9 +8,9 @@ from typing import Any
 from sava.commands.consent import ending, load_proposal
 from sava.core.ports import Shelf
 from sava.core.reply import MARKS, Reply
-from sava.core.runs import MACHINE
+from sava.core.runs import MACHINE, RunProgress
 from sava.core.telegram import TELEGRAM
-from sava.core.values import Value
+from sava.core.values import MachineKind, Value
 from sava.ui.gateway import Gateway
 from sava.ui.telegram.drawing import Piece
 from sava.ui.telegram.line import Away, Declined
@@ -50,7 +50,8 @@ class Runs:
                         shown, wait_s = text, GROUP_PERIOD_S if visit.chat.id < 0 else PERIOD_S
                         if id != over:
                             owed = owed.model_copy(update={"over": (id,)})
-                            await shelf.put(key, owed.model_dump_json().encode())
+                            if not await self._gateway.practice.made(run_id):  # it would not outlast a restart
+                                await shelf.put(key, owed.model_dump_json().encode())
             reply = outcome.result()
             if waits := reply.data.get("outcome") == "refused" and not reply.problem:  # for a second operator
                 await shelf.put(key, owed.model_dump_json().encode())
@@ -63,10 +64,15 @@ class Runs:
 
     async def _progress(self, visit: Visit, run_id: str) -> str | None:
         run, progress = (await self._site.state(MACHINE)).running, self._gateway.progress
-        if run is None or run.id != run_id:
+        machine: MachineKind = self._site.machine
+        if run and run.id == run_id:
+            purpose = run.started.event.purpose(visit.lang)
+        elif (board := await self._gateway.practice.board(visit.who)) and board["run"] and board["run"]["id"] == run_id:
+            machine, purpose = "practice", board["run"]["purpose"][visit.lang]
+            progress = board["progress"] and RunProgress.model_validate(board["progress"])
+        else:
             return None
-        purpose = run.started.event.purpose(visit.lang)
-        text = f"{MARKS[self._site.machine](visit.lang)} {visit.t('Running', 'Выполняется')}: {purpose[:1000]}"
+        text = f"{MARKS[machine](visit.lang)} {visit.t('Running', 'Выполняется')}: {purpose[:1000]}"
         if progress and progress.run == run_id:
             bar = ("▰" * round(CELLS * progress.fraction)).ljust(CELLS, "▱")
             text += f"\n{bar} {progress.fraction:.0%}\n{progress.text(visit.lang)[:1000]}"

@@ -162,7 +162,7 @@ class Screen:
         rows, lang = [], reply.lang
         if proposal := reply.proposal:
             confirm = CONFIRM(lang), f"confirm:{proposal.id}"
-            allowed = (await self.site.state(TELEGRAM)).confirms_on(self.site.machine)
+            allowed = (await self.site.state(TELEGRAM)).confirms_on(reply.machine or self.site.machine)
             rows.append([*[confirm] * allowed, (REJECT(lang), f"reject:{proposal.id}")])
         rows += [[(cut(ask.text, 100).strip() or "…", f"offer:{id}")] for id, ask in offered.items()]
         return keyboard(*rows) if rows else None

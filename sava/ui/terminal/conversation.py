@@ -23,6 +23,7 @@ class Conversation:
         self._unasked: str | None = None  # a notice's proposal, if it is the last one on the screen
         self._elsewhere: set[str] = set()  # turns and runs that began in another interface
         self._board: Json = {}
+        self._practice: Json | None = None
         self._connected, self._printing = True, threading.RLock()
         examples, self._web = (client := Client()).tool("Help"), client.running["web"]
         self._machine, self._lang = examples["machine"], examples["lang"]
@@ -37,11 +38,14 @@ class Conversation:
     def toolbar(self) -> str:
         mark = self.t("REAL MACHINE", "РЕАЛЬНАЯ МАШИНА") if self._machine == "real" else self.t("twin", "двойник")
         state = self.t("Tab completes, Ctrl-D leaves", "Tab дополняет, Ctrl-D выходит")
+        board = (self._practice["board"] or {}) if self._practice else self._board
+        if self._practice:
+            mark = self.t("PRACTICE", "ТРЕНИРОВКА") + self.t(" (stopped)", " (остановлена)") * self._practice["ended"]
         if not self._connected:
             state = self.t("NO CONNECTION: notices will come later", "НЕТ СВЯЗИ: уведомления придут позже")
-        elif progress := self._board.get("progress"):
+        elif progress := board.get("progress"):
             state = f"{progress['fraction']:.0%} {progress['text'][self._lang]}"
-        elif self._board.get("run"):
+        elif board.get("run"):
             state = self.t("A run is open", "Есть открытый запуск")
         return harmless(f" {mark} │ {state}")
 
@@ -92,7 +96,8 @@ class Conversation:
                 # Giving up on a slow question must not stop somebody else's run.
                 if not (path.endswith("/confirm") or _is_yes(body.get("text", ""))):
                     return print()
-                print(painted(("yellow", "\n" + client.tool("StopRun")["text"])))
+                stop = {"call": {"tool": "StopRun"}}  # within the conversation, so in a practice it stays there
+                print(painted(("yellow", "\n" + client.call("POST", "/api/ask", stop)["text"])))
                 reply.exception()
         self._lang = reply.result()["lang"]
         return self._show(reply.result())
@@ -115,6 +120,7 @@ class Conversation:
         for frame in frames():
             self._connected = frame is not None
             self._board = frame.get("board", self._board) if frame else {}
+            self._practice = frame.get("practice", self._practice) if frame else self._practice
             for message in frame.get("messages", ()) if frame else ():
                 self._hear(message)
 

@@ -30,7 +30,10 @@ def draw(reply: dict[str, Any], web: str = "") -> str:
         first, *rest = (line for block in proposal["blocks"] for line in _lines(block, "", web))
         lines += [[("bold", text) for _, text in first], *rest]
     elif reply["machine"]:
-        mark = "red" if reply["machine"] == "real" else "dim", reply["text"].partition("]")[0] + "] "
+        mark = (
+            {"real": "red", "practice": "magenta"}.get(reply["machine"], "dim"),
+            reply["text"].partition("]")[0] + "] ",
+        )
         leads = lines and isinstance(reply["blocks"][0], str)
         lines[: int(bool(leads))] = [[mark, *(lines[0] if leads else ())]]
     for number, source in enumerate(reply["sources"], start=1):

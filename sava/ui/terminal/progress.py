@@ -17,7 +17,9 @@ def showing_progress(client: Client) -> Iterator[None]:
         with suppress(Stop):
             while not done.wait(0.25):
                 status = client.call("GET", "/api/status")
-                if (progress := status["progress"]) and progress != shown:
+                practice = status["practice"]
+                progress = (practice["board"] or {}).get("progress") if practice else status["progress"]
+                if progress and progress != shown:
                     shown = progress
                     print(f"{progress['fraction']:4.0%} {harmless(progress['text'][status['lang']])}", file=sys.stderr)
 

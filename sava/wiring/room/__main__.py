@@ -29,7 +29,6 @@ def _end(*_: object) -> NoReturn:
 def main() -> None:
     signal.signal(signal.SIGTERM, _end)
     os.setpgid(0, 0)  # out of Ctrl-C's reach
-    os.nice(5)  # the real installation comes first
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     # Byte by byte, so that no call behind the first line stays in a buffer.
@@ -77,6 +76,8 @@ async def _start(stack: AsyncExitStack, home: Home, setup: dict[str, Any], twin_
     await desk.upset(setup["faults"])
     for agent in AGENTS.values():
         await stack.enter_async_context(Runner(agent, site).running())
+    for pid in (0, children[0].process.pid):  # from now on, the real installation comes first
+        os.setpriority(os.PRIO_PROCESS, pid, max(5, os.getpriority(os.PRIO_PROCESS, pid)))
     return desk.answer
 
 

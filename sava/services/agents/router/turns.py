@@ -13,6 +13,7 @@ from sava.core.model import Image
 from sava.core.notices import NoticeIssued
 from sava.core.people import PEOPLE, RequestRefused, Role
 from sava.core.ports import Blobs, Conflict
+from sava.core.practice import PRACTICES
 from sava.core.reply import Reply, ToolCall, merge, say
 from sava.core.snapshots import SNAPSHOTS
 from sava.core.talk import TALKS, Talk
@@ -41,7 +42,8 @@ async def answer(site: Site, record: Record[RequestReceived]) -> None:
         words, offers = trouble.problem(request.lang), trouble.offers if isinstance(trouble, Choice) else ()
         asks = isinstance(trouble, Unclear)
         replies = [say(words, question=words, offers=offers) if asks else say(words, problem=trouble.problem)]
-    reply: Reply = merge(replies, lang=request.lang, machine=site.machine)
+    machine = "practice" if any(reply.machine == "practice" for reply in replies) else site.machine
+    reply: Reply = merge(replies, lang=request.lang, machine=machine)
     if request.via == "agent" and request.aside and reply.proposal:  # its person has to see it somewhere
         replies_by_lang = {lang: reply.model_copy(update={"blocks": (BY_AGENT(lang), *reply.blocks)}) for lang in LANGS}
         await site.once(NoticeIssued(id=request.turn, to=(record.actor,), replies=replies_by_lang), record.sequel())
@@ -56,6 +58,11 @@ class Turn:
     async def call(self, call: ToolCall, chosen_by: str = "model") -> Reply:
         """Calls are numbered after the turn, so that a turn picked up after a restart repeats nothing."""
         request = self._request
+        # The gateway sends a trainee's words to their practice, but these may have been said just as it began.
+        spoken = chosen_by != "person" and not request.aside and request.via not in ("script", "agent")
+        if spoken and call.tool != "Train" and self._record.actor in (await self._site.state(PRACTICES)).present:
+            en, ru = "Your practice began meanwhile: say that again.", "Тем временем началась тренировка: повторите."
+            raise Refused("in_practice", en=en, ru=ru)
         if request.via == "agent":
             if not self._site.registry.tool(call.tool).for_model:
                 en, ru = f"Only a person can use {call.tool}.", f"{call.tool} доступен только человеку."
@@ -99,6 +106,9 @@ class Turn:
             return [not_understood(request, site.registry.tools_for(role), earlier), *lost]
         if heard.question:
             raise heard.question
+        if len(heard.calls) > 1 and any(args.call().tool == "Train" for args in heard.calls):
+            en, ru = "Start the practice first, and then say the rest.", "Сначала начните тренировку, потом остальное."
+            raise Refused("alone", en=en, ru=ru)
         replies = [await self.call(args.call(), "rules") for args in heard.calls]
         if not heard.quoted and (ignored := " ".join(heard.ignored[:10])):
             replies.append(say(Text(en=f"Not understood: {ignored}.", ru=f"Не понято: {ignored}.")(request.lang)))

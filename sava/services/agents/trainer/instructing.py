@@ -36,7 +36,7 @@ class CheckScenario(Args):
 @agent.tool(Role.KNOWLEDGE)
 async def progress(args: PracticeProgress, call: Call) -> Reply:
     require_outside(call)
-    shelf, state = library.load(call.site), await call.site.state(PRACTICES)
+    shelf, state = library.load(call.site.home), await call.site.state(PRACTICES)
     titles = {name: entry.scenario.title(call.lang) for name, entry in shelf.entries.items()}
     if args.everyone:
         require_role(await call.site.state(PEOPLE), call.actor, Role.ADMIN)
@@ -59,7 +59,7 @@ async def progress(args: PracticeProgress, call: Call) -> Reply:
 async def check_scenario(args: CheckScenario, call: Call) -> Reply:
     require_outside(call)
     site, id = call.site, digest(call.id)[:12]
-    if (entry := library.load(site).find(args.scenario)) is None:
+    if (entry := library.load(site.home).find(args.scenario)) is None:
         raise Refused("no_scenario", en=f"There is no scenario {args.scenario}.", ru=f"Сценария {args.scenario} нет.")
     require_place(await site.state(PRACTICES), "", site.settings[PracticeSettings])
     scenario, rooms = read_scenario(entry.name, entry.toml, args.seed), await site.port(Rooms)
@@ -74,7 +74,8 @@ async def check_scenario(args: CheckScenario, call: Call) -> Reply:
     flaws = {
         call.t("doing nothing passes", "бездействие даёт зачёт"): idle.passed,
         call.t("the reference solution fails", "образцовое решение не проходит"): not solved.passed,
-        call.t("it writes more than it says", "в нём больше записей, чем указано"): solved.writes > scenario.reference.writes,
+        call.t("it writes more than it says", "в нём больше записей, чем указано"): solved.writes
+        > scenario.reference.writes,
         call.t("a step is refused or not understood", "шаг отклонён или не понят"): any(not ok for ok, _ in said),
     }
     found = "; ".join(flaw for flaw, has in flaws.items() if has)

@@ -4,7 +4,6 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-from sava.commands.site import Site
 from sava.core.reply import Source
 from sava.core.scenarios import Scenario, mistake, read_scenario
 from sava.core.values import Refused
@@ -33,7 +32,10 @@ class Library(NamedTuple):
 
         def covered(entry: Entry) -> int:
             title = entry.scenario.title
-            phrases, free = Phrases(*entry.scenario.words, title.en, title.ru, entry.name.replace("-", " ")), set(range(len(tokens)))
+            phrases, free = (
+                Phrases(*entry.scenario.words, title.en, title.ru, entry.name.replace("-", " ")),
+                set(range(len(tokens))),
+            )
             while span := phrases.find(tokens, sorted(free)):
                 free -= set(span)
             return sum(n not in free and token.stem not in FILLER.firsts for n, token in enumerate(tokens))
@@ -42,9 +44,9 @@ class Library(NamedTuple):
         return self.entries.get(words) or (best if best and covered(best) else None)
 
 
-def load(site: Site) -> Library:
+def load(home: Path) -> Library:
     """Read afresh each time, so that a new file needs no restart. An instructor's file replaces ours of its name."""
-    own = sorted((site.home / "scenarios").glob("[!.]*.toml"))[:MOST_FILES]
+    own = sorted((home / "scenarios").glob("[!.]*.toml"))[:MOST_FILES]
     entries, mistakes = [], {}
     for name, path in {path.stem: path for path in (*sorted(BUILT_IN.glob("*.toml")), *own)}.items():
         try:

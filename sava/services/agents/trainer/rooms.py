@@ -28,7 +28,9 @@ from sava.services.agents.trainer import agent
 
 START_S, ANSWER_S, SILENT_S = 90, 20, 100
 WHY: dict[Ending, Text] = {
-    "idle": Text(en="The practice was left alone, so its twin has stopped.", ru="Тренировка простаивала, двойник остановлен."),
+    "idle": Text(
+        en="The practice was left alone, so its twin has stopped.", ru="Тренировка простаивала, двойник остановлен."
+    ),
     "lost": Text(en="The practice's twin has stopped unexpectedly.", ru="Двойник тренировки неожиданно остановился."),
 }
 
@@ -39,7 +41,9 @@ def scenario_of(practice: Practice) -> Scenario | None:
 
 
 async def open_room(site: Site, id: str, trainee: str, scenario: Scenario | None, seed: int) -> None:
-    faults: list[dict[str, Any]] = [f.model_dump() | {"seed": seed + n} for n, f in enumerate(scenario.faults)] if scenario else []
+    faults: list[dict[str, Any]] = (
+        [f.model_dump() | {"seed": seed + n} for n, f in enumerate(scenario.faults)] if scenario else []
+    )
     setup = {"trainee": trainee, "seed": seed, "faults": faults, "setpoints": scenario.setpoints if scenario else {}}
     await (await site.port(Rooms)).open(id, setup)
 
@@ -59,7 +63,9 @@ async def evidence_of(site: Site, id: str, scenario: Scenario) -> Evidence:
     return Evidence.model_validate(await rooms.call(id, "evidence", ANSWER_S, pvs=_channels(scenario)))
 
 
-async def end(site: Site, practice: Practice, why: Ending, origin: Origin, *, graded: bool = True) -> dict[Lang, list[Block]]:
+async def end(
+    site: Site, practice: Practice, why: Ending, origin: Origin, *, graded: bool = True
+) -> dict[Lang, list[Block]]:
     """Stop its twin, and return the debrief in each language. It has none if it is free, or the twin is gone."""
     debrief: Debrief | None = None
     told: dict[Lang, list[Block]] = {lang: [] for lang in LANGS}

@@ -61,7 +61,9 @@ def offer(words: Text, args: Args, call: Call) -> Offer:
 def menu(shelf: library.Library, call: Call) -> tuple[Offer, ...]:
     lead = call.t("Practise", "Тренировка")
     entries = shelf.entries.values()
-    return tuple(Offer(words=f"{lead}: {e.scenario.title(call.lang)}", call=Train(scenario=e.name).call()) for e in entries)
+    return tuple(
+        Offer(words=f"{lead}: {e.scenario.title(call.lang)}", call=Train(scenario=e.name).call()) for e in entries
+    )
 
 
 def require_outside(call: Call) -> None:
@@ -113,14 +115,16 @@ async def train(args: Train, call: Call) -> Reply:
     require_outside(call)
     await _require_in_person(call)
     await _require_no_own_run(call)
-    site, id, shelf = call.site, digest(call.id)[:12], library.load(call.site)
+    site, id, shelf = call.site, digest(call.id)[:12], library.load(call.site.home)
     state, settings = await site.state(PRACTICES), site.settings[PracticeSettings]
     before = state.running.get(call.actor)
     if before and (before.id == id or args == Train()):
         return _brief(before, shelf, call)
     entry = _choose(shelf, args.scenario, state, call.actor) if args.scenario else None
     if args.scenario and not entry:
-        none = call.t(f"There is no scenario about “{args.scenario}”. There are:", f"Сценария «{args.scenario}» нет. Есть такие:")
+        none = call.t(
+            f"There is no scenario about “{args.scenario}”. There are:", f"Сценария «{args.scenario}» нет. Есть такие:"
+        )
         return say(none, *(f"• {one.words}" for one in menu(shelf, call)), offers=menu(shelf, call))
     seed = random.randrange(1, 10**6) if args.seed is None else args.seed
     scenario = read_scenario(entry.name, entry.toml, seed) if entry else None
@@ -179,7 +183,7 @@ def _in_hand(practice: Practice) -> Scenario | None:
 
 
 def _no_scenario(call: Call) -> Reply:
-    offers = menu(library.load(call.site), call)
+    offers = menu(library.load(call.site.home), call)
     lead = call.t("No scenario is under way. Take one:", "Сценарий сейчас не идёт. Выберите:")
     return say(lead, *(f"• {one.words}" for one in offers), offers=(*offers, leaving(call.lang)))
 
@@ -219,7 +223,9 @@ async def debrief(args: PracticeDebrief, call: Call) -> Reply:
         return _no_scenario(call)
     offers = (
         offer(Text(en="Next scenario", ru="Следующий сценарий"), Train(scenario="next"), call),
-        offer(Text(en="Practise again", ru="Тренироваться снова"), Train(scenario=practice.started.event.scenario), call),
+        offer(
+            Text(en="Practise again", ru="Тренироваться снова"), Train(scenario=practice.started.event.scenario), call
+        ),
         leaving(call.lang),
     )
     return await _finish(call, practice, way_back(call.site.machine)(call.lang), offers=offers)

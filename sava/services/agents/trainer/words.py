@@ -24,8 +24,8 @@ ASKING = Phrases(
     "start|begin|run|launch|open|enter|switch|turn|set up|up|put|take|try|ready|new|another|one|more|quick|short|little",
     "bit|session|mode|operator|safe|private|own|twin|myself|skills|first|again|trainee|here|is there|somewhere|where",
     "я|мы|хочу|хочется|хотел|хотела|бы|можно|могу|мне|меня|нас|ли|начни|начать|начнем|начинаем|запусти|запустить|включи",
-    "включить|открой|открыть|перейди|перейти|переключи|войти|проведи|провести|устрой|дай|дайте|пройти|пройдем|готов|нужна",
-    "нужен|режим|новый|новую|немного|немножко|чуть|один|одну|оператора|двойнике|двойник|задание|задачу|сессию|снова|где",
+    "включить|открой|открыть|перейди|перейти|переключи|войти|проведи|провести|устрой|дай|дайте|пройти|пройдем|готов",
+    "нужна|нужен|режим|новый|новую|немного|немножко|чуть|один|одну|оператора|двойнике|двойник|задание|задачу|сессию|снова|где",
     "новичок|стажер|сначала|себя",
 )
 ABOUT = Phrases("about|how to|finding|doing|handling|dealing with|про|о|об|теме|тему")
@@ -81,7 +81,7 @@ def _is_other(sentence: Sentence, before: bool) -> bool:
 
 @agent.hears(*END, whole=True)
 def hear_end(sentence: Sentence) -> EndPractice | None:
-    if not sentence.take_all(PRACTICE) or "?" in sentence.text and not sentence.idle:
+    if not sentence.take_all(PRACTICE) or ("?" in sentence.text and not sentence.idle):
         return None
     sentence.take_all(slots.phrases("i|i'm|am|this|session|mode|from|я|из|режим|режима|эту"))
     return EndPractice()
@@ -102,7 +102,9 @@ def hear_back(sentence: Sentence) -> EndPractice | None:
     "hint|clue|i'm stuck|i am stuck|подсказка|подсказку|намек|намекни|я застрял|я застряла|я в тупике", whole=True
 )
 def hear_hint(sentence: Sentence) -> PracticeHint:
-    sentence.take_all(slots.phrases("give|another|next|one|more|any|i|can|get|have|need|hint|дай|дайте|можно|нужна|одну"))
+    sentence.take_all(
+        slots.phrases("give|another|next|one|more|any|i|can|get|have|need|hint|дай|дайте|можно|нужна|одну")
+    )
     sentence.take_all(NEXT)
     return PracticeHint()
 
@@ -123,10 +125,20 @@ def hear_debrief(sentence: Sentence) -> PracticeDebrief:
 def hear_progress(sentence: Sentence) -> PracticeProgress | None:
     words = {token.word for token in sentence.tokens}
     everyone = sentence.take_all(slots.phrases("everyone|everyone's|trainees|trainees'|стажеров|стажеры|всех"))
-    own = words & {"my", "мой", "мои"} and words & {"progress", "scores", "grades", "прогресс", "успехи", "баллы", "оценки"}
+    own = words & {"my", "мой", "мои"} and words & {
+        "progress",
+        "scores",
+        "grades",
+        "прогресс",
+        "успехи",
+        "баллы",
+        "оценки",
+    }
     if not (sentence.take_all(PRACTICE) or own or everyone or words & {"scenarios", "сценарии"}):
         return None
     if words & {"scenario", "сценарий"} and Phrases(*LIST).find(sentence.tokens) is None:
         return None
-    sentence.take_all(slots.phrases("|".join(LIST) + "|show|is|are|there|how|what's|can|i|do|you|have|покажи|есть|мой|мои|какой"))
+    sentence.take_all(
+        slots.phrases("|".join(LIST) + "|show|is|are|there|how|what's|can|i|do|you|have|покажи|есть|мой|мои|какой")
+    )
     return PracticeProgress(everyone=True) if everyone else PracticeProgress()

@@ -20,6 +20,8 @@ def report(args: Namespace, client: Client, **more: str) -> None:
         *(f"Run {run['id']} is {run['state']}: {run['purpose']['en']}" for run in status["open_runs"]),
         *status["warnings"],
     ]
+    if status["practice"]:
+        lines.append("You are in a practice: what you ask goes to your own twin, until you say “End the practice”.")
     if "sign_in" in status:
         lines.append(f"Open {status['sign_in']} (it works once; `sava people code` gives another).")
     tell(args, status, "\n".join(lines))

@@ -18,6 +18,7 @@ from sava.core.events import Event, Record
 from sava.core.messages import Message
 from sava.core.notices import NoticeIssued
 from sava.core.people import PEOPLE, PersonRemoved, RequestRefused, Role
+from sava.core.practice import PracticeAsked, PracticeReplied
 from sava.core.runs import RunEnded, RunReviewed, RunStarted
 from sava.core.signin import AccessRevoked
 from sava.core.turns import ReplyComposed, RequestReceived
@@ -25,7 +26,7 @@ from sava.core.values import Failed, Value
 from sava.projections import conversations
 from sava.projections.views import Views
 from sava.ui import feed
-from sava.ui.web.access import Caller, door_of, site_of
+from sava.ui.web.access import Caller, door_of, gateway_of, site_of
 
 Seq = Annotated[int | None, Parameter(ge=0, le=2**62)]
 TICK_S = 0.5
@@ -56,6 +57,7 @@ async def conversation(
 async def live(request: Caller, after: Seq = None, for_s: Annotated[float, Parameter(ge=0, le=3600)] = 0) -> Stream:
     """Server-sent events for `for_s` seconds: the caller's `messages` since `after`, and the `seq` to go on from.
 
+    Also their `practice`, when it changes.
     From the observer role up, also `board` and `orbit` when they change, and the types of new `events`.
     """
     position = await site_of(request).log.catch_up()
@@ -81,9 +83,13 @@ class _Follower:
         if isinstance(event, AccessRevoked | PersonRemoved):
             self._checked_s = 0
         own = record.actor == self._request.user.name
-        if own and isinstance(event, RequestReceived):  # a quick reply then goes with it, and the page draws once
+        if own and isinstance(
+            event, RequestReceived | PracticeAsked
+        ):  # a quick reply then goes with it, and the page draws once
             asyncio.get_running_loop().call_later(LINGER_S, self._news.set)
-        elif (own and isinstance(event, ReplyComposed | RequestRefused)) or isinstance(event, FOR_ALL):
+        elif (own and isinstance(event, ReplyComposed | PracticeReplied | RequestRefused)) or isinstance(
+            event, FOR_ALL
+        ):
             self._news.set()
 
     async def frames(self, for_s: float) -> AsyncIterator[bytes]:
@@ -112,12 +118,13 @@ class _Follower:
         messages = await unsealed_messages(self._site, messages)
         role = (await self._site.state(PEOPLE)).get(name, Role.KNOWLEDGE)
         present: dict[str, Any] = {"role": role}
+        present["practice"] = await gateway_of(self._request).practice.glance(self._request.user)
         events, self._events = sorted(self._events), set()
         if role.includes(Role.OBSERVER):
             present |= {"board": await glance.board(), "orbit": glance.orbit()}
         else:
             events = []
-        changed = {key: value for key, value in present.items() if value != self._sent.get(key)}
+        changed = {key: value for key, value in present.items() if value != self._sent.get(key, ...)}
         self._sent = present
         return changed | {key: news for key, news in (("messages", messages), ("events", events)) if news}
 

@@ -1,5 +1,7 @@
 """How the installation and the machine are doing."""
 
+from typing import Any
+
 from litestar import Response, get
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
@@ -20,6 +22,7 @@ class Status(Value):
     warnings: list[str]
     lang: Lang
     name: str  # of the caller
+    practice: dict[str, Any] | None  # the caller's
 
 
 @get("/api/status", role=Role.OBSERVER)
@@ -40,6 +43,7 @@ async def status(request: Caller) -> Status:
         warnings=warnings,
         lang=(await gateway.talk(request.user)).lang,
         name=request.user.name,
+        practice=await gateway.practice.glance(request.user),
     )
 
 

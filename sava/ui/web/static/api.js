@@ -52,6 +52,12 @@ export async function say(text, more = {}) {
   return reply;
 }
 
+/** Press a button that belongs to this practice, or with none to the machine, wherever typed words go now. */
+export function press(words, call, practice) {
+  location.hash = "chat";
+  return say(words, { call: practice ? { tool: "InPractice", args: { id: practice.id, call } } : { tool: "OutsidePractice", args: { call } } });
+}
+
 /** That the controller did not answer is the one outcome that the log can't hold. */
 export function warnIfSilent(reply) {
   if (reply?.data.outcome === "unknown" && !reply.problem) set({ error: reply.text });

@@ -1,9 +1,9 @@
 // The frame around the pages.
-import { api, attempt } from "./api.js";
+import { api, attempt, say } from "./api.js";
 import { Glance } from "./glance.js";
 import { follow } from "./live.js";
 import { SignIn, signIn } from "./signin.js";
-import { clock, formatTime, html, may, now, set, state, t, useShared } from "./state.js";
+import { clock, formatTime, html, machineMark, may, now, set, state, t, useShared } from "./state.js";
 import { useErrorBoundary } from "./vendor/hooks.min.js";
 import { render } from "./vendor/preact.min.js";
 
@@ -25,15 +25,17 @@ function Clock() {
 }
 
 function Header() {
-  const { me, route, unseen = [], lostAt } = useShared("route", "unseen", "lostAt");
-  const mark = me.machine === "real" ? t("REAL MACHINE", "РЕАЛЬНАЯ МАШИНА") : t("TWIN", "ДВОЙНИК");
+  const { me, route, unseen = [], lostAt, practice } = useShared("route", "unseen", "lostAt", "practice");
+  const machine = practice && route === "chat" ? "practice" : me.machine; // the other pages stay the machine's
+  const mark = machineMark(machine);
+  document.body.className = `on-${machine}`;
   document.title = `${lostAt ? "⚠ " : ""}${unseen.length ? `(${unseen.length}) ` : ""}${mark} · SAVA`;
   const signOut = () => attempt(() => api("/api/sign-out", { method: "POST" }).then(() => location.reload()));
   const count = html`<span class="badge ${unseen.some((one) => one.urgent) ? "bad" : "warn"}">${unseen.length}</span>`;
-  return html`<header class=${me.machine}>
+  return html`<header class=${machine}>
       <h1 class="brand"><img src="/static/icon.svg" alt="" /><span>SAVA</span></h1>
       <strong class="mark">${mark}</strong>
-      <span class="facility">${me.facility}</span>
+      <span class="facility">${machine === "practice" ? t(practice.title) : me.facility}</span>
       <${Clock} />
       <span class="person">${me.name} <small class="dim">${t(me.role, ROLES_RU[me.role])}</small></span>
       <${Preferences} />
@@ -47,10 +49,19 @@ function Header() {
 }
 
 function Banners() {
-  const { lostAt, error } = useShared("lostAt", "error");
+  const { lostAt, error, practice, route } = useShared("lostAt", "error", "practice", "route");
+  const leave = t("End the practice", "Закончить тренировку");
+  const where = () => {
+    if (route !== "chat") return t("This page is not part of your practice.", "Эта страница к вашей тренировке не относится.");
+    if (practice.ended) return t("Your practice's twin has stopped.", "Двойник вашей тренировки остановлен.");
+    return t("What you say here goes to your own twin.", "Сказанное здесь получает ваш личный двойник.");
+  };
   return html`<div class="banners" role="alert">
     ${lostAt && html`<p class="lost">
       ${t(`No connection since ${clock(lostAt)}. What you see is out of date. Reconnecting…`, `Нет связи с ${clock(lostAt)}. Данные на экране устарели. Подключаюсь…`)}
+    </p>`}
+    ${practice && html`<p class="note practice row">
+      <span>${where()}</span><button class="quiet" onClick=${() => ((location.hash = "chat"), say(leave, { call: { tool: "EndPractice" } }))}>${leave}</button>
     </p>`}
     ${error && html`<p class="note bad row">
       <span>${error}</span><button class="quiet" aria-label=${t("Dismiss", "Закрыть")} onClick=${() => set({ error: null })}>✕</button>
@@ -77,7 +88,7 @@ function App() {
   return html`<${Header} />
     <${Banners} />
     <${Main} key=${lang + theme} />
-    ${may("observer") && html`<${Glance} key=${lang + theme} />`}`;
+    <${Glance} key=${lang + theme} />`;
 }
 
 function navigate() {
@@ -104,7 +115,6 @@ if (code != null) {
 set({ me: await api("/api/me").catch((error) => (error.status === 401 || set({ error: error.message }), null)) });
 if (state.me) {
   follow();
-  document.body.className = `on-${state.me.machine}`;
   // What was typed outlives a reload, as when the session ends in the middle of a sentence.
   const drafts = `draft of ${state.me.name}`;
   set({ draft: sessionStorage[drafts] ?? "" });

@@ -1,7 +1,7 @@
 // The machine at a glance: the run, what waits for a second operator, and the orbit.
-import { say } from "./api.js";
+import { press } from "./api.js";
 import { Progress, Proposal } from "./reply.js";
-import { clock, figure, html, may, now, set, state, t, unit, useRef, useShared, useState } from "./state.js";
+import { clock, figure, html, machineMark, may, now, set, state, t, unit, useRef, useShared, useState } from "./state.js";
 
 const FLAWS = {
   busy: { en: "busy", ru: "занято" },
@@ -11,8 +11,8 @@ const FLAWS = {
   stale: { en: "stale", ru: "устарело" },
 };
 
-function Run() {
-  const { board, lostAt } = useShared("board", "lostAt");
+function Run({ board, practice }) {
+  const { lostAt } = useShared("lostAt");
   const run = board?.run;
   if (!run) {
     const known = board && !lostAt;
@@ -21,13 +21,13 @@ function Run() {
     </section>`;
   }
   const running = run.state === "running";
-  const act = (words, tool) => () => ((location.hash = "chat"), say(words, { call: { tool, args: { run: run.id } } }));
+  const act = (words, tool) => () => press(words, { tool, args: { run: run.id } }, practice);
   const [restore, review] = [t("Put it back", "Верни как было"), t("I have reviewed the run", "Запуск разобран")];
   return html`<section class="run stack ${lostAt ? "dim" : running ? "warn" : "bad"}" role="status">
     <h2>${running ? t("Equipment busy", "Оборудование занято") : t("Run interrupted", "Запуск прерван")}</h2>
     <p>${t(run.purpose)} <span class="dim">· ${run.operator}, ${clock(run.started)}</span></p>
-    ${running && html`<${Progress} progress=${board.progress} />`}
-    ${!running && may("operator") &&
+    ${running && html`<${Progress} progress=${board.progress} practice=${practice} />`}
+    ${!running && (practice || may("operator")) &&
     html`<div class="row">
       <button onClick=${act(restore, "Restore")}>${restore}</button>
       <button onClick=${act(review, "ReviewRun")}>${review}</button>
@@ -112,7 +112,8 @@ function Trace({ trace: { plane, units, pickups }, stale }) {
 }
 
 function Orbit() {
-  const { orbit, lostAt } = useShared("orbit", "lostAt");
+  const { practice, lostAt } = useShared("orbit", "practice", "lostAt");
+  const { orbit } = practice ?? state;
   const last = useRef([]);
   const traces = (last.current = orbit ?? last.current);
   rescale(traces);
@@ -127,13 +128,20 @@ function Orbit() {
 }
 
 export function Glance() {
-  const { board } = useShared("board");
+  const { board, practice } = useShared("board", "practice");
   const [open, setOpen] = useState(false);
+  if (!practice && !may("observer")) return null;
+  // In a practice the panel shows the private twin, but a run on the machine stays in sight, with its Stop.
+  const beside = practice && board?.run && html`<div class="beside stack">
+    <strong class="bad">${machineMark(state.me.machine)}</strong><${Run} board=${board} />
+  </div>`;
   return html`<aside class=${open ? "open" : ""} aria-label=${t("The machine", "Машина")}>
-    <${Run} />
+    ${beside}
+    ${practice && html`<strong class="practice-mark">${machineMark("practice")}</strong>`}
+    ${!practice?.ended && html`<${Run} board=${practice ? practice.board : board} practice=${practice} />`}
     <button class="quiet unfold" aria-expanded=${open} onClick=${() => setOpen(!open)}>${t("Orbit", "Орбита")} ${open ? "▴" : "▾"}</button>
-    ${board?.blocked && html`<p class="note bad">${t("Writing is blocked", "Запись заблокирована")}: ${board.blocked}</p>`}
-    <${Waiting} />
-    <div class="orbits"><${Orbit} /></div>
+    ${!practice && board?.blocked && html`<p class="note bad">${t("Writing is blocked", "Запись заблокирована")}: ${board.blocked}</p>`}
+    ${!practice && html`<${Waiting} />`}
+    <div class="orbits"><${Orbit} key=${practice?.id} /></div>
   </aside>`;
 }

@@ -1,5 +1,5 @@
 // A whole reply, with what can be done about it: offers, and the proposal's card.
-import { api, attempt, say, warnIfSilent } from "./api.js";
+import { api, attempt, press, say, warnIfSilent } from "./api.js";
 import { Blocks, Outcome, Sources } from "./blocks.js";
 import { html, may, now, set, state, t, useEffect, useShared, useState } from "./state.js";
 
@@ -21,33 +21,34 @@ export function Reply({ reply, offers = true }) {
   };
   return html`<div class="stack" lang=${reply.lang}>
     <${Blocks} blocks=${blocks.filter((block) => !repeated.has(block))} />
-    ${proposal && html`<${Proposal} key=${proposal.id} proposal=${proposal} />`}
+    ${proposal && html`<${Proposal} key=${proposal.id} proposal=${proposal} practised=${reply.machine === "practice"} />`}
     <${Sources} sources=${sources} />
     ${buttons.length > 0 &&
     html`<div class="row">${buttons.map((offer) => html`<button class="chip" onClick=${() => take(offer)}>${offer.words}</button>`)}</div>`}
   </div>`;
 }
 
-export function Progress({ progress }) {
-  const stop = () => say(t("Stop", "Стоп"), { call: { tool: "StopRun" } });
+export function Progress({ progress, practice }) {
+  const stop = () => press(t("Stop", "Стоп"), { tool: "StopRun" }, practice);
   return html`<div class="progress">
     <div>
       <progress value=${progress?.fraction} aria-label=${t("Progress", "Ход выполнения")} />
       <span class="dim">${progress ? t(progress.text) : t("Starting…", "Запуск…")}</span>
     </div>
-    ${may("operator") && html`<button class="danger" onClick=${stop}>${t("Stop", "Стоп")}</button>`}
+    ${(practice || may("operator")) && html`<button class="danger" onClick=${stop}>${t("Stop", "Стоп")}</button>`}
   </div>`;
 }
 
-export function Proposal({ proposal }) {
-  const { board, messages } = useShared("board", "messages");
+export function Proposal({ proposal, practised }) {
+  const { messages, practice } = useShared("board", "messages", "practice");
+  const board = practised ? practice?.board : state.board;
   const { id } = proposal;
   const answers = [...(messages ?? []).map((message) => message.answer), ...(board?.answers ?? [])];
   const own = answers.filter((answer) => answer?.proposal === id);
   const answer = own.find((one) => one.state !== "waiting") ?? own[0];
-  const outcome = messages?.find((message) => !message.turn && message.reply?.data.run === id)?.reply.data.outcome;
+  const outcome = messages?.find((message) => (practised || !message.turn) && message.reply?.data.run === id)?.reply.data.outcome;
   const running = !outcome && board?.run?.id === id && board.run.state === "running";
-  const open = !outcome && !running && (!answer || answer.state === "waiting");
+  const open = !outcome && !running && (!practised || practice?.ended === false) && (!answer || answer.state === "waiting");
   const verdict = answer && {
     confirmed: t(`Confirmed by ${answer.by}`, `Подтверждено: ${answer.by}`),
     rejected: t(`Rejected by ${answer.by}`, `Отклонено: ${answer.by}`),
@@ -57,13 +58,13 @@ export function Proposal({ proposal }) {
     <${Blocks} blocks=${proposal.blocks} />
     <footer>
       ${verdict && html`<div class="row"><${Outcome} of=${outcome} /><span class="dim">${verdict}</span></div>`}
-      ${open && html`<${Consent} proposal=${proposal} given=${answer?.by === state.me.name} />`}
-      ${running && html`<${Progress} progress=${board.progress} />`}
+      ${open && html`<${Consent} proposal=${proposal} practised=${practised} given=${answer?.by === state.me.name} />`}
+      ${running && html`<${Progress} progress=${board.progress} practice=${practised && practice} />`}
     </footer>
   </section>`;
 }
 
-function Consent({ proposal: { id, digest, expires_at }, given }) {
+function Consent({ proposal: { id, digest, expires_at }, given, practised }) {
   const { lostAt } = useShared("second", "lostAt");
   const [busy, setBusy] = useState(false);
   // A card that arrives under the pointer must not catch a click that was meant for something else.
@@ -73,10 +74,10 @@ function Consent({ proposal: { id, digest, expires_at }, given }) {
   if (leftS <= 0) return html`<span class="dim">${t("No longer valid", "Больше не действует")}</span>`;
   const answer = (action, body) => async () => {
     setBusy(true);
-    warnIfSilent(await attempt(() => api(`/api/proposals/${id}/${action}`, { method: "POST", body })));
+    warnIfSilent(await attempt(() => api(`/api/${practised ? "practice/" : ""}proposals/${id}/${action}`, { method: "POST", body })));
     setBusy(false);
   };
-  const off = busy || Boolean(lostAt) || !may("operator");
+  const off = busy || Boolean(lostAt) || !(practised || may("operator"));
   return html`<div class="row consent">
     ${!given && html`<button class="primary" disabled=${off || !settled} onClick=${answer("confirm", { digest })}>${t("Confirm", "Подтвердить")}</button>`}
     <button disabled=${off} onClick=${answer("reject")}>${t("Reject", "Отклонить")}</button>

@@ -16,6 +16,7 @@ export const state = {
   messages: null,
   board: null,
   orbit: null,
+  practice: null,
   lostAt: null, // when the connection was last alive, while it is lost
   events: {}, // how many times each type of event has been heard of
   skewMs: 0,
@@ -43,6 +44,9 @@ export function useShared(...keys) {
 
 /** `t("Stop", "Стоп")`, or `t({en, ru})`. */
 export const t = (en, ru) => (typeof en === "object" ? en[state.lang] : state.lang === "ru" ? ru : en);
+
+export const machineMark = (machine) =>
+  ({ real: t("REAL MACHINE", "РЕАЛЬНАЯ МАШИНА"), twin: t("TWIN", "ДВОЙНИК"), practice: t("PRACTICE", "ТРЕНИРОВКА") })[machine];
 
 export const may = (role) => ROLES.indexOf(state.me?.role) >= ROLES.indexOf(role);
 

@@ -3,7 +3,7 @@ import { Composer } from "../composer.js";
 import { attempt, Blocks, clock, day, html, Reply, state, suggest, t, useMemo, useRef, useShared, useState } from "../kit.js";
 import { OUTCOMES } from "../blocks.js";
 import { forgetOldest, loadEarlier } from "../live.js";
-import { useLayoutEffect } from "../state.js";
+import { machineMark, useLayoutEffect } from "../state.js";
 
 const VIA = {
   telegram: { en: "Telegram", ru: "Telegram" },
@@ -12,9 +12,9 @@ const VIA = {
   agent: { en: "outside agent", ru: "внешний агент" },
 };
 
-function Request({ message: { at, text, via, voice, files, answer } }) {
+function Request({ message: { at, text, via, voice, files, answer, practice } }) {
   const verb = answer && (answer.state === "rejected" ? t("Rejected", "Отклонено") : t("Confirmed", "Подтверждено"));
-  const remarks = [VIA[via] && t(VIA[via]), voice && t("as heard", "распознано"), answer && `${verb} ${answer.proposal}`];
+  const remarks = [practice && t("practice", "тренировка"), VIA[via] && t(VIA[via]), voice && t("as heard", "распознано"), answer && `${verb} ${answer.proposal}`];
   return html`<article class="message request">
     <time>${clock(at)}</time>
     <div class="stack">
@@ -24,26 +24,29 @@ function Request({ message: { at, text, via, voice, files, answer } }) {
   </article>`;
 }
 
-function Response({ message, offers }) {
+function Response({ message, offers, practising }) {
   const { kind, at, turn, urgent, replies } = message;
   const reply = message.reply ?? replies[state.lang] ?? Object.values(replies)[0];
   const outcome = turn ? null : OUTCOMES[reply.data.outcome];
   const tone = kind === "notice" ? (urgent ? "bad" : "info") : (outcome?.tone ?? (reply.problem ? "warn" : ""));
-  return html`<article class="message ${kind}">
+  // Beside a practice, what is not part of it says so too.
+  const machine = reply.machine ?? state.me.machine;
+  const marked = machine === "practice" || (practising && kind === "notice") || (practising && reply.machine);
+  return html`<article class="message ${kind} of-${machine}">
     <time>${turn ? "" : clock(at)}</time>
-    <div class=${tone && `note ${tone}`}><${Reply} reply=${reply} offers=${offers} /></div>
+    <div class=${tone && `note ${tone}`}>${marked && !reply.proposal && html`<small class="whose">${machineMark(machine)}</small>`}<${Reply} reply=${reply} offers=${offers} /></div>
   </article>`;
 }
 
-function Item({ message, previous, offers }) {
+function Item({ message, previous, offers, practising }) {
   return useMemo(() => {
     const date = day(message.at);
     const heading = message.new ? t("New conversation", "Новый разговор") : (!previous || day(previous.at) !== date) && date;
     return html`<div class="item">
       ${heading && html`<p class="divider">${heading}</p>`}
-      <${message.kind === "request" ? Request : Response} message=${message} offers=${offers} />
+      <${message.kind === "request" ? Request : Response} message=${message} offers=${offers} practising=${practising} />
     </div>`;
-  }, [message.seq, previous?.seq, offers]);
+  }, [message.seq, previous?.seq, offers, practising]);
 }
 
 function Welcome() {
@@ -90,12 +93,12 @@ function Scroller({ newest, waiting, place, children }) {
 }
 
 function Page() {
-  const { messages, more, sending } = useShared("messages", "more", "sending");
+  const { messages, more, sending, practice } = useShared("messages", "more", "sending", "practice");
   const place = useRef({ following: true, top: 0 }).current;
   const last = messages?.findLast((message) => message.kind !== "notice");
   const item = (message, index) => {
     const offers = message === last || message.kind === "notice";
-    return html`<${Item} key=${message.seq} message=${message} previous=${messages[index - 1]} offers=${offers} />`;
+    return html`<${Item} key=${message.seq} message=${message} previous=${messages[index - 1]} offers=${offers} practising=${Boolean(practice)} />`;
   };
   return html`<${Scroller} newest=${messages?.at(-1)?.seq} waiting=${sending.length} place=${place}>
       <div class="messages" role="log">
