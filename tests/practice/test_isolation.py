@@ -78,7 +78,7 @@ def test_nothing_reaches_the_machine_its_logbook_or_its_lock(real, anna):
     replies = [anna.ask("practise the klystron trip with seed 1")]
     tripped = replies[0]["data"] and anna.ask("read the klystron interlocks")["readings"]
     (reset,) = (one["pv"].replace("interlock:Sts", "reset:Cmd") for one in tripped if one["value"] == "Tripped")
-    replies += [anna.ask(f"set {reset} to Reset"), anna.ask("yes"), anna.ask(f"log: {reset.split(':')[1][:3]} tripped")]
+    replies += [anna.ask(f"set {reset} to 1"), anna.ask("yes"), anna.ask(f"log: {reset.split(':')[1][:3]} tripped")]
     replies += [proposed := anna.ask("correct the orbit in x"), anna.confirm(proposed), anna.ask("check the orbit")]
     replies += [anna.ask("hint"), anna.ask("gibberish"), anna.ask("set CL1 HKICK to 99")]
     assert all(reading["value"] != REAL_VALUE for reply in replies for reading in reply["readings"])

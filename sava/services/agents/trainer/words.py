@@ -21,8 +21,8 @@ NOUNS = (
 PRACTICE = Phrases(*VERBS, *NOUNS)
 ASKING = Phrases(
     "i|i'd|we|am|i'm|want|wanna|would|like|love|need|can|could|may|let|let's|lets|you|do|some|get|have|give|go|into",
-    "start|begin|run|launch|open|enter|switch|turn|set up|up|put|take|try|ready|new|another|one|more|quick|short|little",
-    "bit|session|mode|operator|safe|private|own|twin|myself|skills|first|again|trainee|here|is there|somewhere|where",
+    "start|begin|run|launch|open|enter|switch|turn|set up|up|put|take|try|ready|new|another|one|more|quick|short",
+    "little|bit|session|mode|operator|safe|private|own|twin|myself|skills|first|again|trainee|here|is there|somewhere|where",
     "я|мы|хочу|хочется|хотел|хотела|бы|можно|могу|мне|меня|нас|ли|начни|начать|начнем|начинаем|запусти|запустить|включи",
     "включить|открой|открыть|перейди|перейти|переключи|войти|проведи|провести|устрой|дай|дайте|пройти|пройдем|готов",
     "нужна|нужен|режим|новый|новую|немного|немножко|чуть|один|одну|оператора|двойнике|двойник|задание|задачу|сессию|снова|где",
@@ -52,9 +52,11 @@ def hear_train(sentence: Sentence) -> Train | None:
         sentence.take_all(phrases)
     if topic := sentence.leftover():
         # "Train length" and "training is at ten" ask for nothing, and "stop the practice" is another rule's.
-        begins = at == 0 and (word.word not in ("train", "training") or sentence.word(1) in ("", "on"))
+        begins = at == 0 and (word.word not in ("train", "training") or sentence.word(1) in ("", "on", "me"))
+        ends = at == len(sentence.tokens) - 1 and word.word in ("drill", "exercise", "scenario")
+        begins |= ends and "?" not in sentence.text
         before = [token for token in topic if token.start < word.start]
-        told = any(is_reported(token) and token.start > word.start for token in topic[:1]) or sentence.find(TOLD)
+        told = sentence.find(TOLD) or (not before and is_reported(topic[0]) and sentence.gap(at + 1) != ":")
         if (doubt and before) or told or not (asked or begins) or len(topic) > 8 or _is_other(sentence, bool(before)):
             return None
         facts["scenario"] = " ".join(token.text for token in topic)
@@ -115,7 +117,9 @@ def hear_hint(sentence: Sentence) -> PracticeHint:
     "разбор|оцени меня|оцени мою работу|проверь меня|я закончил|я закончила|как я справился|как я справилась|я сдал",
     whole=True,
 )
-def hear_debrief(sentence: Sentence) -> PracticeDebrief:
+def hear_debrief(sentence: Sentence) -> PracticeDebrief | EndPractice:
+    if sentence.find(slots.phrases("with")) and sentence.take_all(PRACTICE):
+        return EndPractice()
     sentence.take_all(slots.phrases("give|show|grade me|дай|покажи|сделай|проведи|полетов|оцени меня"))
     sentence.take_all(PRACTICE)
     return PracticeDebrief()
