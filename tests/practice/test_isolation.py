@@ -86,7 +86,7 @@ def test_nothing_reaches_the_machine_its_logbook_or_its_lock(real, anna):
     peers = {link.raddr.port for one in (room, *room.children()) for link in one.net_connections() if link.raddr}
     assert peers and not peers & {ioc.port, *sava_ports(sava)}
     replies.append(graded := anna.ask("grade me"))
-    assert graded["data"]["debrief"]["passed"] and graded["data"]["debrief"]["writes"] > 5
+    assert graded["data"]["debrief"]["passed"] and graded["data"]["debrief"]["writes"] > 5, graded["text"]
     assert all(reply["machine"] == "practice" and "[PRACTICE]" in reply["text"] for reply in replies)
 
     # A read needs a channel, and the IOC lists every channel that any client has opened.

@@ -13,7 +13,8 @@ SAID = {
     хочу пройти обучение|потренируй меня|хотел бы потренироваться на двойнике|устрой мне тренировку|режим обучения
     хочу потренироватся|I want to pracitce""",
     "Train orbit-error": """I want to practise orbit correction|let me practice correcting the orbit
-    train me on steering|start the orbit scenario|хочу потренироваться в коррекции орбиты|тренировка: ошибка орбиты|Practise: Orbit error
+    train me on steering|start the orbit scenario|хочу потренироваться в коррекции орбиты
+    тренировка: ошибка орбиты|Practise: Orbit error
     хочу потренироваться корректировать орбиту|teach me to correct the orbit|can I practice orbit correction?""",
     "Train klystron-trip": """practise a klystron trip|give me a klystron trip drill|run the klystron-trip scenario
     давай отработаем отключение клистрона|запусти сценарий с клистроном|practice recovering from a klystron trip""",

@@ -22,7 +22,8 @@ PRACTICE = Phrases(*VERBS, *NOUNS)
 ASKING = Phrases(
     "i|i'd|we|am|i'm|want|wanna|would|like|love|need|can|could|may|let|let's|lets|you|do|some|get|have|give|go|into",
     "start|begin|run|launch|open|enter|switch|turn|set up|up|put|take|try|ready|new|another|one|more|quick|short",
-    "little|bit|session|mode|operator|safe|private|own|twin|myself|skills|first|again|trainee|here|is there|somewhere|where",
+    "little|bit|session|mode|operator|safe|private|own|twin|myself|skills|first|again|trainee|here",
+    "is there|somewhere|where",
     "я|мы|хочу|хочется|хотел|хотела|бы|можно|могу|мне|меня|нас|ли|начни|начать|начнем|начинаем|запусти|запустить|включи",
     "включить|открой|открыть|перейди|перейти|переключи|войти|проведи|провести|устрой|дай|дайте|пройти|пройдем|готов",
     "нужна|нужен|режим|новый|новую|немного|немножко|чуть|один|одну|оператора|двойнике|двойник|задание|задачу|сессию|снова|где",
