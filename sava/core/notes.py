@@ -4,15 +4,24 @@ import re
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import StringConstraints
+from pydantic import AfterValidator, AwareDatetime, StringConstraints
 
 from sava.core.channels import Reading
 from sava.core.events import Event
 from sava.core.reply import File
 
-_TAG = r"[^\W\d_][\w-]{0,39}"
-_HASHTAG = re.compile(rf"(?<![\w#&/])#({_TAG})(?![\w-])")
-Tag = Annotated[str, StringConstraints(to_lower=True, pattern=rf"^{_TAG}$")]
+MOST_TAGS = 20
+_HASHTAG = re.compile(r"(?<![\w#&/])#([^\W\d_][\w-]{0,39})(?![\w-])")
+Tag = Annotated[str, StringConstraints(to_lower=True, max_length=40, pattern=r"^[^\W\d_][\w-]*$")]
+
+
+def _plausible(moment: datetime) -> datetime:
+    if not 1970 <= moment.year <= 2200:
+        raise ValueError("the year must be from 1970 to 2200")
+    return moment
+
+
+When = Annotated[AwareDatetime, AfterValidator(_plausible)]
 
 
 class NoteRecorded(Event):

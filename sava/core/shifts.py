@@ -13,6 +13,7 @@ from sava.core.facility import About, Orbit
 from sava.core.rota import Day
 from sava.core.values import Text, Value
 
+HANDING_OVER = timedelta(hours=1)  # on either side of a change of shifts
 WEEKDAYS: tuple[Day, ...] = get_args(Day)
 
 
@@ -75,6 +76,12 @@ def shift_at(facility: Facility, moment: datetime) -> Shift:
 
 def shift_before(facility: Facility, shift: Shift) -> Shift:
     return shift_at(facility, shift.start - timedelta(microseconds=1))
+
+
+def taken_over(facility: Facility, now: datetime) -> Shift:
+    """The shift that someone who accepts one now means: a crew may come a little early."""
+    shift = shift_at(facility, now)
+    return shift_at(facility, shift.end) if shift.end - now < min(HANDING_OVER, now - shift.start) else shift
 
 
 def beam_channels(facility: Facility) -> tuple[str, ...]:

@@ -3,7 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any
 
-from sqlalchemy import BigInteger, Column, Connection, Index, Integer, Table, select
+from sqlalchemy import BigInteger, Column, Connection, Index, Integer, Table, func, select
 
 from sava.core.events import Record
 from sava.core.incidents import IncidentClosed, SignsAdded, SignsCleared
@@ -68,6 +68,19 @@ def find(connection: Connection, *conditions: Any, limit: int | None = None) -> 
     columns = select(*(alarms.c[name] for name in Alarm.model_fields))
     latest = columns.where(*conditions).order_by(alarms.c.began_at.desc(), alarms.c.number.desc()).limit(limit)
     return [Alarm.model_validate(dict(row)) for row in connection.execute(latest).mappings()][::-1]
+
+
+def by_incident(connection: Connection, *conditions: Any, limit: int) -> tuple[list[Alarm], int]:
+    """The first such alarm of each of the latest incidents, and how many incidents have one."""
+    c = alarms.c
+    each = select(c.incident).where(*conditions).distinct()
+    latest = connection.scalars(each.order_by(c.incident.desc()).limit(limit)).all()
+    if not latest:
+        return [], 0
+    order = func.row_number().over(partition_by=c.incident, order_by=(c.began_at, c.number))
+    ranked = select(c.number, order.label("place")).where(c.incident.in_(latest), *conditions).subquery()
+    firsts = find(connection, c.number.in_(select(ranked.c.number).where(ranked.c.place == 1)))
+    return firsts, connection.scalar(select(func.count()).select_from(each.subquery())) or 0
 
 
 def time_in_alarm(found: list[Alarm], start: datetime, end: datetime) -> timedelta:

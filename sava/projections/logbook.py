@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import datetime
+from itertools import accumulate
 from typing import Any, Literal
 
 from sqlalchemy import JSON, BigInteger, Column, Connection, Index, Integer, Table, select, text
@@ -10,19 +11,21 @@ from sqlalchemy import JSON, BigInteger, Column, Connection, Index, Integer, Tab
 from sava.core.channels import Reading, show
 from sava.core.envelope import EnvelopeProposed
 from sava.core.events import Record
-from sava.core.facility import About
 from sava.core.notes import NoteRecorded
-from sava.core.outcomes import OUTCOMES, changes_table
-from sava.core.reply import Block, File, table
+from sava.core.outcomes import OUTCOMES
+from sava.core.reply import File
 from sava.core.runs import Change, Outcome, RunEnded, RunFinished, RunInterrupted, RunStarted
 from sava.core.shifts import ShiftAccepted
 from sava.core.subsystems import OTHER
-from sava.core.values import LANGS, Lang, Value
+from sava.core.values import LANGS, Value
+from sava.projections.olog import Mirrored, states
 from sava.projections.tables import Moment, Rows, Words, folds, key, metadata
 from sava.projections.terms import entry_terms, exact, indexed
 
 Kind = Literal["action", "note", "handover"]  # what SAVA measured, what a person said, or who took a shift over
 PROPOSALS_KEPT = 300
+BACKDATED = text("happened_at <> at")
+MOST_LISTED_BYTES = 2_000_000
 
 
 def _where_given(name: str) -> Index:
@@ -35,13 +38,15 @@ entries = Table(
     metadata,
     key("number"),
     Column("seq", BigInteger),
-    Column("at", Moment, index=True),
-    Column("happened_at", Moment, index=True),
+    Column("at", Moment),
+    Column("happened_at", Moment),
     *(Column(name, Words) for name in ("kind", "operator", "subsystem", "text", "run", "outcome", "asked_by")),
     Column("writes", Integer),
     Column("reply_to", BigInteger),
     Column("corrects", BigInteger),
     *(Column(name, JSON) for name in ("confirmed_by", "channels", "files", "tags", "measured")),
+    Index("entries_by_time", "at", "kind"),
+    Index("entries_backdated", "happened_at", sqlite_where=BACKDATED, postgresql_where=BACKDATED),
     *map(_where_given, ("run", "reply_to", "corrects")),
 )
 
@@ -68,6 +73,7 @@ class Entry(Value):
     corrects: int | None
     replies: tuple[int, ...] = ()
     corrected_by: tuple[int, ...] = ()
+    olog: Mirrored | None = None
 
 
 _BLANK = {"writes": 0, "confirmed_by": (), "channels": (), "files": (), "tags": (), "measured": ()}
@@ -152,25 +158,18 @@ def find(connection: Connection, *conditions: Any, limit: int | None = None) -> 
     """The latest entries that meet the conditions, oldest first."""
     latest = select(entries).where(*conditions).order_by(entries.c.number.desc()).limit(limit)
     found = connection.execute(latest).mappings().all()[::-1]
+    numbers, mirrored = [row["number"] for row in found], {}
     later: dict[int, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-    for field, link in (("replies", entries.c.reply_to), ("corrected_by", entries.c.corrects)) if found else ():
-        linking = select(link, entries.c.number).where(link.in_([row["number"] for row in found]))
-        for earlier, number in sorted(connection.execute(linking).tuples()):
-            later[earlier][field].append(number)
-    return [Entry.model_validate({**row, **later.get(row["number"], {})}) for row in found]
+    if found:
+        mirrored = states(connection, numbers)
+        for field, link in (("replies", entries.c.reply_to), ("corrected_by", entries.c.corrects)):
+            for earlier, number in sorted(connection.execute(select(link, entries.c.number).where(link.in_(numbers)))):
+                later[earlier][field].append(number)
+    rows = zip(numbers, found, strict=True)
+    return [Entry.model_validate({**row, **later.get(n, {}), "olog": mirrored.get(n)}) for n, row in rows]
 
 
-def tell_entries(found: list[Entry], about: About) -> Block:
-    def told(entry: Entry) -> str:
-        return " ".join((*entry.text.split(), *(f"[{file.name}]" for file in entry.files)))
-
-    return table((), ((f"#{e.number}", about.clock(e.at), e.operator, e.subsystem, told(e)) for e in found))
-
-
-def tell_entry(entry: Entry, about: About, lang: Lang) -> list[Block]:
-    blocks: list[Block] = [f"#{entry.number}  {about.clock(entry.at)}  {entry.operator}  {entry.subsystem}", entry.text]
-    if entry.kind == "action":
-        who = ", ".join(entry.confirmed_by)
-        en = f"Run {entry.run}, confirmed by {who}. Writes: {entry.writes}."
-        blocks.append(f"Запуск {entry.run}, подтверждение: {who}. Записей: {entry.writes}." if lang == "ru" else en)
-    return [*blocks, changes_table(entry.channels, lang)] if entry.channels else [*blocks, *entry.files]
+def latest_that_fit(found: list[Entry]) -> list[Entry]:
+    """A reply is an event, and so has a largest size."""
+    sizes = accumulate(2 * len(entry.text) + 150 * len(entry.channels) for entry in reversed(found))
+    return found[-max(1, sum(size <= MOST_LISTED_BYTES for size in sizes)) :]

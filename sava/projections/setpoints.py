@@ -3,11 +3,13 @@
 from datetime import datetime
 from typing import Any
 
-from sqlalchemy import JSON, BigInteger, Column, Connection, Index, Integer, Table, func, select, text
+from sqlalchemy import JSON, BigInteger, Column, Connection, Index, Integer, Table, case, func, select, text
 
 from sava.core.channels import Scalar
+from sava.core.deciders import same
 from sava.core.events import Record
-from sava.core.outside import ChangedOutside, SetpointsSeen, settled_value
+from sava.core.outside import FLOAT_PRECISION, ChangedOutside, SetpointsSeen, settled_value
+from sava.core.reply import Move
 from sava.core.runs import WriteIntended, WriteSettled
 from sava.projections.tables import Moment, Rows, Words, folds, key, metadata
 
@@ -30,6 +32,22 @@ setpoints = Table(
     Index("setpoints_by_pv", "pv", "at"),
     Index("setpoints_outside", "at", sqlite_where=_OUTSIDE, postgresql_where=_OUTSIDE),
 )
+
+
+class Changed(Move):
+    """By a run, or outside SAVA: Channel Access does not say by whom."""
+
+    at: datetime
+    times: int
+    outside: bool = False
+    entry: int | None = None
+    asked_by: str | None = None
+    confirmed_by: tuple[str, ...] = ()
+
+
+class NetChange(Move):
+    writes: int
+    outside: int
 
 
 def _insert(record: Record[Any], rows: Rows, pv: str, source: str, *change: Scalar | None, **rest: Any) -> None:
@@ -75,3 +93,28 @@ def setpoints_at(connection: Connection, moment: datetime) -> dict[str, Scalar |
     c = setpoints.c
     latest = select(func.max(c.number)).where(c.at <= moment).group_by(c.pv)
     return {pv: change[1] for pv, change in connection.execute(select(c.pv, c.change).where(c.number.in_(latest)))}
+
+
+def outside(connection: Connection, *conditions: Any, limit: int) -> list[Changed]:
+    """The latest changes that SAVA did not make, oldest first."""
+    c = setpoints.c
+    latest = select(c.at, c.pv, c.change, c.units, c.times).where(_OUTSIDE, *conditions).order_by(c.at.desc())
+    return [
+        Changed(pv=pv, start=old, to=new, units=units, at=at, times=times, outside=True)
+        for at, pv, (old, new), units, times in reversed(connection.execute(latest.limit(limit)).all())
+    ]
+
+
+def net_changes(connection: Connection, start: datetime, end: datetime) -> list[NetChange]:
+    """The channels that ended elsewhere than they began, or at an unknown value."""
+    c, first, last = setpoints.c, setpoints.alias("earliest"), setpoints.alias("latest")
+    counts = (func.sum(case((c.source == source, c.times), else_=0)).label(source) for source in ("sava", "outside"))
+    ends = select(c.pv, func.min(c.number).label("low"), func.max(c.number).label("high"), *counts)
+    each = ends.where(c.at.between(start, end), c.source != "seen").group_by(c.pv).subquery()
+    both = select(each.c.pv, first.c.change, last.c.change, last.c.units, each.c.sava, each.c.outside)
+    both = both.join(first, first.c.number == each.c.low).join(last, last.c.number == each.c.high).order_by(each.c.pv)
+    return [
+        NetChange(pv=pv, start=old, to=new, units=units, writes=writes, outside=others)
+        for pv, (old, _), (_, new), units, writes, others in connection.execute(both)
+        if not same(old, new, FLOAT_PRECISION)
+    ]

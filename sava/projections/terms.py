@@ -16,7 +16,7 @@ from sava.projections.tables import Words, key, metadata
 
 MOST_TERMS = 30_000  # PostgreSQL takes 1 MB of them
 NAME = re.compile(r"(?<![\w.{}\[\]<>-])[A-Za-z0-9][\w.{}\[\]<>-]{0,120}+(?<![^!-~])(?::[\w.{}\[\]<>-]+)++", re.ASCII)
-_WORD = re.compile(r"[^\W_]+")
+WORD = re.compile(r"[^\W_]+")
 _SAME_LOOK = str.maketrans("авекмнорстху", "abekmhopctxy")
 _BY_SOUND = str.maketrans("абвгдезиклмнопрстуфх", "abvgdeziklmnoprstufh")
 
@@ -59,7 +59,7 @@ def spellings(word: str) -> set[str]:
 
 
 def words(text: str) -> list[str]:
-    return _WORD.findall(text)
+    return WORD.findall(text)
 
 
 def names(text: str) -> list[str]:

@@ -3,12 +3,14 @@
 import re
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, time, timedelta
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from sava.core.facility import About
-from sava.core.values import Unclear
+from sava.core.shifts import Shifts, shift_at, shift_before
+from sava.core.values import Text, Unclear
 from sava.core.words import quantities
-from sava.core.words.sentence import Sentence
+from sava.core.words.sentence import Phrases, Sentence
 from sava.core.words.time_words import AFTERNOON, DAY, EVENING, MONTH, NIGHT, SHIFT, WEEK, YEAR, Bit, bits
 
 Side = Literal["past", "future"]
@@ -40,6 +42,11 @@ _MOMENT = (
     rf"{_PART}?(?:[@OB]+{_CLOCK}|(?=T|nA){_CLOCK})",
     rf"[OB](?:{_DAY}{_PART}?|{_PART})",
     r"@n(?![UudM])",
+)
+_SHIFT, _EARLIER = Phrases("shift|смена"), Phrases("last|previous|прошлую|предыдущую|последнюю")
+_SINCE_ITS_START = Phrases(
+    "since the shift began|since the shift started|since the start of the shift|since the beginning of the shift",
+    "since the start of shift|since shift start|since the start of this shift|с начала смены",
 )
 
 
@@ -129,8 +136,9 @@ class _Reader:
     def lately(self, match: re.Match[str]) -> Period:
         length, which = _length(self.part(match, "length")), match["which"]
         unit = length.total_seconds() if match["length"] == "U" else 0
-        if unit == SHIFT and which in ("L", "V"):  # whenever it ended, it lies within two shifts of now
-            return Period(self.now - 2 * length, self.now)
+        if unit == SHIFT and which:
+            present = shift_at(facility := self.sentence.world.facility, self.now)
+            return self.until_now(*(present if which == "S" else shift_before(facility, present))[1:])
         if unit in (DAY, WEEK, MONTH, YEAR) and which in ("S", "V"):
             start = self.wall(first := _first_day(self.today, unit), timedelta())
             before = self.wall(_first_day(first - timedelta(1), unit), timedelta())
@@ -197,6 +205,34 @@ def duration(sentence: Sentence) -> timedelta | None:
 
 def period(sentence: Sentence) -> Period | None:
     """Such as "for the last 8 hours", "yesterday 14:00 to 15:00", "since midnight" or «с 14 до 15»."""
+    return _of_a_shift(sentence) or _period(sentence)
+
+
+def _of_a_shift(sentence: Sentence) -> Period | None:
+    """Such as "the night shift", «за вчерашнюю дневную смену» or "since the shift began", by the schedule."""
+    facility, now = sentence.world.facility, sentence.world.now.astimezone(UTC)
+    if not sentence.find(_SHIFT):
+        return None
+    if sentence.take(_SINCE_ITS_START):
+        return Period(shift_at(facility, now).start, now)
+    title = next((turn.title for turn in facility[Shifts].schedule if sentence.take(_named(turn.title))), None)
+    if title is None:
+        return None
+    day = _period(sentence)
+    shift = shift_at(facility, min(day.end - timedelta(seconds=1), now) if day else now)
+    if not day and sentence.take(_EARLIER):
+        shift = shift_before(facility, shift)
+    while shift.turn.title != title:
+        shift = shift_before(facility, shift)
+    return Period(shift.start, min(shift.end, now))
+
+
+@lru_cache(maxsize=100)
+def _named(title: Text) -> Phrases:
+    return Phrases(f"{title.en} shift|{title.ru} смена")
+
+
+def _period(sentence: Sentence) -> Period | None:
     reader = _Reader(sentence)
     for pattern in (_BETWEEN, _DASHED, _SINCE, _LATELY, _WHOLE, _BARE_HOURS):
         for match in reader.matches(pattern):

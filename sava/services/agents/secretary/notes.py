@@ -1,54 +1,27 @@
 """Taking dictation."""
 
-import re
+from typing import Annotated, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from sava.commands.calls import Call
-from sava.core.facility import FACILITY
-from sava.core.notes import NoteRecorded
+from sava.core.facility import FACILITY, About
+from sava.core.notes import MOST_TAGS, NoteRecorded, Tag, When, hashtags
 from sava.core.people import Role
 from sava.core.registry import Args
-from sava.core.reply import Reply, say
+from sava.core.reply import Block, Reply, say
 from sava.core.subsystems import OTHER, Subsystems
-from sava.core.values import Refused, Text, Unclear
-from sava.core.words.sentence import Sentence
-from sava.core.words.tokens import meant, stem
-from sava.services.agents.secretary import agent
+from sava.core.values import Refused, Text
+from sava.projections import logbook
+from sava.projections.entry_words import tell_measured
+from sava.projections.logbook import Entry, entries
+from sava.projections.search import Span, search
+from sava.projections.terms import exact
+from sava.projections.views import Views
+from sava.services.agents.secretary import agent, claims
 
 LONGEST_NOTE = 20_000
-MISSPELT = ("log", "note", "record", "запиши", "отметь", "занеси", "зафиксируй")
-# Matched on the raw text, since a note keeps the person's own spelling and punctuation.
-_BOOK = r"(?:(?:the|our) )?(?:shift |e-?)?log ?(?:book)?\b|(?:\w+ный )?(?:журнале?|лог(?:бук)?)(?: смены)?\b"
-_PLACE = rf"(?: {{1,3}}(?:in|into|to|for|в|для) {{1,3}}(?:{_BOOK}))"
-_IT = r"(?:\s+(?:it|this|that(?=\s+(?:down|in|into|to)\b|\W*$)|это|себе)\b)?(?:\s+down\b)?"
-_PLEASE = r"(?:,?\s+(?:please|pls|thanks|пожалуйста|плиз)\b)?"
-_ENTRY = r"(?: an?)?(?: new)?(?: log ?(?:book)?)? (?:note|entry|record|запись|заметку|пометку|отметку)\b(?: of\b)?"
-_ASK = (
-    rf"(?:(?:make|add|take|leave|create|write|put|new|сделай|добавь|оставь|внеси|создай)(?:те)?{_ENTRY}{_PLACE}?"
-    rf"|(?:log|note|record|jot|write(?={_IT}\s+down\b)|(?:запиши|отметь|пометь|занеси|зафиксируй|залогируй)(?:те)?"
-    rf"|записать|отметить|занести|зафиксировать)\b{_IT}{_PLEASE}{_PLACE}?"
-    r"|(?:remember|document|запомни)(?=,? (?:that|что)\b)"
-    rf"|(?:add|put|enter|добавь|внеси)(?=\s[^\n]{{1,500}}{_PLACE}\W*$)(?!{_IT}{_PLACE})"
-    rf"|(?:add|put|write|enter|добавь|добавить|внеси|внести|напиши|впиши)(?:те)?{_IT}{_PLEASE}{_PLACE})"
-)
-_HEADING = rf"(?:(?:for|to|в|для) )?(?:{_BOOK}|журнала|протокола)(?: entry| note)?|заметка|запись{_PLACE}?"
-_BEFORE = re.compile(
-    rf"(?:(?:{_HEADING})\s*(?::|—|-(?= ))|(?:в журнал|for the log(?:book)?|for the record)\b|{_ASK}){_PLEASE}"
-    rf"(?:[,:]?\s+(?:that|saying|что|о том,? что)\b)?(?:[\s:,—]+(?:-\s)?|$)",
-    re.I | re.S,
-)
-_AFTER = re.compile(
-    rf"(?:[,;.!—-]\s*|\s(?=[а-я]|please|\w+ (?:it|this|that)\b))"
-    r"(?:(?:please|can you|could you|пожалуйста|надо|нужно),?\s+)*"
-    rf"(?:{_ASK}|в журнал|for the log(?:book)?){_PLEASE}[\s.!?]*$",
-    re.I,
-)
-_LAST_PLACE = re.compile(rf"{_PLACE}$", re.I)
-# "Log" and "record" are also nouns.
-_SEARCH = re.compile(
-    r"(?:log|note|record)\s+(?:entr(?:y|ies)|search|book|of|for|from|about|since|history)\b(?!:)", re.I
-)
+Which = Annotated[int, Field(ge=1, lt=2**62)] | Literal["last"]
 
 
 class ActionRecord(Args):
@@ -56,45 +29,80 @@ class ActionRecord(Args):
 
     text: str = Field(min_length=1, max_length=LONGEST_NOTE, pattern=r"\S")
     subsystem: str | None = Field(default=None, description="By default, the one that the text mentions.")
+    tags: tuple[Tag, ...] = Field(default=(), max_length=MOST_TAGS, description="Besides the text's #hashtags.")
+    happened_at: When | None = Field(default=None, description="By default, the time that the text gives, or now.")
+    reply_to: Which | None = Field(default=None, description="The number of the entry that it answers.")
+    corrects: Which | None = Field(default=None, description="The number of the note that it corrects.")
+
+    @model_validator(mode="after")
+    def _one_link(self) -> Self:
+        if self.reply_to and self.corrects:
+            raise ValueError("an entry is a reply or a correction, not both")
+        return self
 
 
-@agent.hears(
-    "log|logbook|elog|note|record|write|jot|remember that|document that",
-    "запиши|запишите|записать|отметь|отметить|пометь|занеси|занести|зафиксируй|зафиксировать|залогируй|журнал|лог",
-    "логбук|запись|заметка|пометка|отметка|протокола|запомни что",
-)
-def hear_note(sentence: Sentence) -> ActionRecord | None:
-    text = sentence.text.strip()
-    opening = next((token for index, token in enumerate(sentence.tokens) if index not in sentence.idle), None)
-    asked = sentence.text[opening.start :].strip() if opening else text
-    if opening and (
-        verb := next((verb for verb in MISSPELT if stem(verb) in meant(opening.text) - {opening.stem}), "")
-    ):
-        asked = verb + asked[len(opening.text) :]
-    asked = asked.removeprefix("to ")
-    if (said := _BEFORE.match(asked, 0, 600)) and not _SEARCH.match(asked):
-        place = _LAST_PLACE.search(asked, max(said.end(), len(asked) - 50))  # "add this and that to the log"
-        note = asked[said.end() : place.start() if place and said[0].strip().isalpha() else None]
-    elif ending := _AFTER.search(text, max(0, len(text) - 100)):
-        note = text[: ending.start()].rstrip(" ,")
-        if re.search(r"(?:^|\s)(?:не|not|don't|как|куда|что|to|i)$|^(?:how|where|как|где|кто|who) ", note, re.I):
-            return None
-    else:
-        return None
-    sentence.rest()
-    if note.strip(" .!?").casefold() in ("", "it", "this", "это"):
-        raise Unclear("no_text", en="What shall I write down?", ru="Что записать?")
-    return ActionRecord.model_construct(text=note.strip())
+async def entry_of(call: Call, which: int | Literal["last"]) -> Entry:
+    """By its number, or the caller's own last note."""
+    views, own = await call.site.port(Views), [[[exact("by", call.actor), exact("kind", "note")]]]
+    if which == "last":
+        if found := await views.query(lambda connection: search(connection, own, Span(), 1)):
+            return found[0]
+        raise Refused("no_entry", en="You have written no note yet.", ru="У вас пока нет заметок.")
+    if found := await views.query(lambda connection: logbook.find(connection, entries.c.number == which)):
+        return found[0]
+    raise Refused("no_entry", en=f"There is no logbook entry {which}.", ru=f"В журнале нет записи {which}.")
+
+
+def require_subsystem(subsystems: Subsystems, name: str) -> None:
+    if name not in (*subsystems.all, OTHER):
+        known = ", ".join((*subsystems.all, OTHER))
+        raise Refused("no_subsystem", en=f"The subsystems are: {known}.", ru=f"Есть такие подсистемы: {known}.")
+
+
+async def _draft(args: ActionRecord, call: Call) -> NoteRecorded:
+    subsystems = (await call.site.state(FACILITY))[Subsystems]
+    earlier = await entry_of(call, which) if (which := args.corrects or args.reply_to) else None
+    corrected = earlier if args.corrects else None
+    if corrected and corrected.kind != "note":
+        raise Refused(
+            "not_a_note",
+            en=f"Entry {corrected.number} is SAVA's own record and can't be corrected. Reply to it instead.",
+            ru=f"Запись {corrected.number} сделала сама SAVA, исправить её нельзя. Ответьте на неё.",
+        )
+    if args.happened_at and args.happened_at > call.record.at + claims.JUST_NOW:
+        raise Refused("future", en="That time has not come yet.", ru="Это время ещё не наступило.")
+    sentence = await claims.read_text(call, args.text)
+    at = args.happened_at or claims.event_time(sentence) or (corrected.happened_at if corrected else None)
+    pvs = claims.channels(sentence)
+    guesses = subsystems.of_text(args.text), subsystems.of_channels(pvs), earlier.subsystem if earlier else OTHER
+    require_subsystem(subsystems, subsystem := args.subsystem or next((s for s in guesses if s != OTHER), OTHER))
+    tags = dict.fromkeys((*args.tags, *hashtags(args.text), *(corrected.tags if corrected else ())))
+    return NoteRecorded(
+        id=call.id,
+        text=args.text,
+        subsystem=subsystem,
+        files=call.record.event.files,
+        tags=tuple(tags)[:MOST_TAGS],
+        happened_at=at and min(at, call.record.at),
+        reply_to=earlier.number if earlier and not corrected else None,
+        corrects=corrected.number if corrected else None,
+        measured=await claims.measure(call, pvs, at),
+    )
 
 
 @agent.tool(Role.OPERATOR, Text(en="Log: the klystron tripped", ru="Запиши: отключился клистрон"))
 async def action_record(args: ActionRecord, call: Call) -> Reply:
-    subsystems = (await call.site.state(FACILITY))[Subsystems]
-    subsystem = args.subsystem or subsystems.of_text(args.text)
-    if subsystem not in (*subsystems.all, OTHER):
-        known = ", ".join((*subsystems.all, OTHER))
-        raise Refused("no_subsystem", en=f"The subsystems are: {known}.", ru=f"Есть такие подсистемы: {known}.")
-    note = NoteRecorded(id=call.id, text=args.text, subsystem=subsystem, files=call.record.event.files)
-    await call.site.once(note, call.origin)
-    filed = f"({subsystems.title(subsystem)(call.lang)}, {call.actor}): {args.text}"
-    return say(call.t(f"Logged {filed}", f"Записано в журнал {filed}"))
+    """A plain note needs no database, so it is taken even while the views are down."""
+    record = await call.site.once(await _draft(args, call), call.origin)
+    note, facility = record.event, await call.site.state(FACILITY)
+    facts = [facility[Subsystems].title(note.subsystem)(call.lang), call.actor]
+    if note.happened_at:
+        facts.append(call.t("happened ", "событие ") + facility[About].clock(note.happened_at))
+    if note.corrects:
+        facts.append(call.t(f"corrects #{note.corrects}", f"исправляет #{note.corrects}"))
+    if note.reply_to:
+        facts.append(call.t(f"reply to #{note.reply_to}", f"ответ на #{note.reply_to}"))
+    filed = f"({', '.join(facts)}): {note.text}"
+    blocks: list[Block] = [call.t(f"Logged {filed}", f"Записано в журнал {filed}")]
+    blocks += tell_measured(note.measured, note.happened_at or record.at, facility[About], call.lang)
+    return say(*blocks, data=note.model_dump(mode="json") | {"seq": record.seq})

@@ -12,7 +12,9 @@ from sava.core.people import Role
 from sava.core.reply import plain
 from sava.core.values import Failed, Refused, Value
 from sava.projections import logbook
+from sava.projections.entry_words import tell_entries
 from sava.projections.logbook import Entry, entries
+from sava.projections.search import expand
 from sava.projections.views import Views
 from sava.ui.web.access import Caller, gateway_of, site_of
 
@@ -35,12 +37,14 @@ async def read_logbook(
     """The latest entries, those before a number, a run's entry, or one entry expanded."""
     site, c = site_of(request), entries.c
     conditions = [c.number == number] if number else [c.run == run] if run else [c.number < before] if before else []
-    found = await (await site.port(Views)).query(lambda connection: logbook.find(connection, *conditions, limit=limit))
+    views = await site.port(Views)
+    found = await views.query(lambda connection: logbook.find(connection, *conditions, limit=limit))
     about, lang = (await site.state(FACILITY))[About], (await gateway_of(request).talk(request.user)).lang
     if number and not found:
         raise Refused("no_entry", en=f"There is no logbook entry {number}.", ru=f"В журнале нет записи {number}.")
-    blocks = logbook.tell_entry(found[0], about, lang) if number else [logbook.tell_entries(found, about)]
-    return Entries(entries=found, text=plain(blocks))
+    if number:
+        blocks = await views.query(lambda connection: expand(connection, found[0], about, lang))
+    return Entries(entries=found, text=plain(blocks if number else [tell_entries(found, about, lang)]))
 
 
 @post("/api/rebuild", role=Role.ADMIN, status_code=200)
