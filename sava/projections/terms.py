@@ -6,7 +6,7 @@ from functools import lru_cache
 from hashlib import blake2b
 from typing import Any
 
-from sqlalchemy import Column, ColumnElement, Connection, Index, Table, cast
+from sqlalchemy import Column, ColumnElement, Connection, Index, Table, cast, literal_column
 from sqlalchemy.dialects.postgresql import TSQUERY, TSVECTOR
 from sqlalchemy.ext.compiler import compiles
 from sqlalchemy.schema import CreateTable
@@ -85,4 +85,6 @@ def matching(connection: Connection, query: Query) -> ColumnElement[bool]:
     both, either, quoted = (" & ", " | ", "'{}'") if postgres else (" AND ", " OR ", '"{}"')
     groups = (either.join(f"({both.join(map(quoted.format, terms))})" for terms in group) for group in query)
     text = both.join(f"({group})" for group in groups)
-    return entry_terms.c.terms.bool_op("@@")(cast(text, TSQUERY)) if postgres else entry_terms.c.terms.match(text)
+    if postgres:
+        return entry_terms.c.terms.bool_op("@@")(cast(text, TSQUERY))
+    return literal_column(entry_terms.name).bool_op("MATCH")(text)

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections import deque
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 from prometheus_client import Gauge
 from sqlalchemy.exc import OperationalError
@@ -33,7 +33,8 @@ async def project(site: Site) -> None:
     done: int | None = None
     LAG.set_function(lambda: site.log.position - (done or 0))
     async with signals.receive(HURRY, lambda _: hurry.set()):
-        with site.log.listen(arrived.append):
+        with site.log.listen(arrived.append), ExitStack() as leaving:
+            leaving.callback(LAG.set_function, lambda: 0)  # another replica has taken over
             while True:
                 try:
                     if done != site.log.position or hurry.is_set():
