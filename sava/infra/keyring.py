@@ -61,11 +61,11 @@ class FolderKeyring:
                 _wrap(b"", key, b"")
             except ValueError:
                 raise Refused("bad_key", en=f"{key.id} is no usable key.", ru=f"Ключ {key.id} непригоден.") from None
-        return jwt.encode(directory.model_dump(mode="json"), self._facility_key(), "EdDSA")
+        return jwt.encode(directory.model_dump(mode="json"), _jwk(self._facility_key()), "EdDSA")
 
     def newest(self, published: tuple[str, ...]) -> Directory:
         if published != self._newest[0]:
-            trusted, genuine = _verifier(self.facility), [Directory()]
+            trusted, genuine = _jwk(_verifier(self.facility)), [Directory()]
             for token in published:
                 with suppress(jwt.InvalidTokenError):
                     genuine.append(Directory.model_validate(jwt.decode(token, trusted, ["EdDSA"])))
@@ -90,11 +90,12 @@ class FolderKeyring:
         raise Refused("not_a_reader", en="It is sealed to other keys.", ru="Зашифровано для других ключей.")
 
     def sign_token(self, claims: dict[str, Any], signer: PublicKey) -> str:
-        return jwt.encode(claims, self._pair(signer.id)[0], "EdDSA", {"kid": signer.id})
+        return jwt.encode(claims, _jwk(self._pair(signer.id)[0]), "EdDSA", {"kid": signer.id})
 
     def read_token(self, token: str, signer: PublicKey) -> dict[str, Any]:
+        key = _jwk(_verifier(signer.signing))
         try:  # the claims are for `require_authority`, which words each refusal
-            return jwt.decode(token, _verifier(signer.signing), ["EdDSA"], {"verify_exp": False, "verify_aud": False})
+            return jwt.decode(token, key, ["EdDSA"], {"verify_exp": False, "verify_aud": False})
         except jwt.InvalidTokenError:
             raise forged() from None
 
@@ -131,6 +132,10 @@ class FolderKeyring:
 
 def _verifier(signing: str) -> Ed25519PublicKey:
     return Ed25519PublicKey.from_public_bytes(bytes.fromhex(signing))
+
+
+def _jwk(key: Ed25519PrivateKey | Ed25519PublicKey) -> jwt.Key:
+    return jwt.Key.load(key, "EdDSA")
 
 
 def _wrap(secret: bytes, reader: PublicKey, info: bytes) -> bytes:

@@ -29,7 +29,7 @@ COLLECT = (
 )
 AROUND = Phrases(
     "from|their|each|every|current|by|before|until|no later than|deadline|due|send|give|i|'s|s|summary|one|about",
-    "к|до|от|их|каждой|текущий|не позднее|не позже|срок|о|об|пришли",
+    "к|у|до|от|их|каждой|текущий|не позднее|не позже|срок|о|об|пришли",
 )
 QUORUM = Phrases("quorum|quorum of|at least|any|кворум|кворумом|хотя бы|минимум|достаточно")
 ENOUGH = Phrases("answers|replies|is enough|are enough|ответов|ответа|хватит")
@@ -62,8 +62,8 @@ def _named(sentence: Sentence) -> tuple[str, ...]:
 def _count(sentence: Sentence, at: int | None = None) -> int | None:
     """A whole number, anywhere or at that place."""
     for index, token in sentence:
-        if at in (None, index) and (number := _NUMBERS.get(token.word, token.text.lstrip("#№"))).isdecimal():
-            sentence.drop(index)
+        if at in (None, index) and (number := _NUMBERS.get(token.word, token.text)).isdecimal():
+            sentence.drop(index, *[index - 1] * (sentence.word(index - 1) in ("#", "№")))
             return int(number)
     return None
 
@@ -118,6 +118,8 @@ def hear_collect(sentence: Sentence) -> CollectStatus | None:
 @agent.hears(TASK, DRAFT, "сводка групп|groups summary|group summary", whole=True)
 def hear_show(sentence: Sentence) -> ListTasks | ShowTask:
     sentence.take_all(LOOK)
+    if re.search("draft|черновик", sentence.text, re.I):
+        _named(sentence)
     sentence.take_all(slots.phrases(TASK, DRAFT))
     if (number := _count(sentence)) is not None:
         return ShowTask(task=number)
@@ -169,8 +171,7 @@ def _change(words: str, whole: Sentence, blockers: tuple[str, ...]) -> dict[str,
     if ready := _READY.match(words):
         if not (when := slots.moment(Sentence.of(f"by {words[ready.end() :]}", whole.lang, whole.world), "future")):
             raise Unclear("no_date", en="Which day will it be ready?", ru="В какой день будет готово?")
-        # "By Friday" is that day's end, which is the next one's first moment.
-        return {"ready_by": (when - when.resolution).astimezone(whole.world.facility[About].timezone).date()}
+        return {"ready_by": when.astimezone(whole.world.facility[About].timezone).date()}
     first, _, more = words.partition(", ")
     part = Sentence.of(first, whole.lang, whole.world)
     if (statuses := slots.choices(part, STATUSES)) and not part.leftover():
