@@ -1,13 +1,13 @@
 """Where views live: a SQLite file, or the schema `sava` of a PostgreSQL database."""
 
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
 
-from sqlalchemy import Engine, NullPool, create_engine, event, make_url, text
+from sqlalchemy import Connection, Engine, NullPool, create_engine, event, make_url, text
 
 
 class Sqlite:
@@ -35,7 +35,9 @@ class Sqlite:
 
 
 class Postgres:
-    def __init__(self, url: str) -> None:
+    def __init__(self, url: str, before_swap: Callable[[Connection], None] = lambda _: None) -> None:
+        """`before_swap` runs in the transaction that replaces the views, with the new ones on its search path."""
+        self._before_swap = before_swap
         self._url = make_url(url).set(drivername="postgresql+psycopg")
         self.engine = self._in_schema("sava", pool_pre_ping=True)
 
@@ -52,5 +54,6 @@ class Postgres:
             yield self._in_schema("sava_next", poolclass=NullPool)
 
     def promote(self, staged: Engine) -> None:
-        with self.engine.begin() as connection:
+        with staged.begin() as connection:
+            self._before_swap(connection)
             connection.execute(text("DROP SCHEMA IF EXISTS sava CASCADE; ALTER SCHEMA sava_next RENAME TO sava"))

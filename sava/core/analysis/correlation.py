@@ -126,12 +126,14 @@ def _match(target: Floats, rows: Floats, most_lag: int) -> _Match:
     own, other = ((one - (np.einsum("ij,ij->i", one, both) / points)[:, None]) * both for one in (x, ys[best]))
     products, total, sizes = own * other, _dot(own, other), (_dot(own, own), _dot(other, other))
     sound = (np.minimum(*sizes) > 1e-4) & (points >= LEAST_POINTS - 1)
-    r = (sound * total / np.sqrt(np.where(sound, np.multiply(*sizes), 1))).clip(-1, 1)
+    scale = np.where(sound, np.multiply(*sizes), np.inf)
+    r = (total / np.sqrt(scale)).clip(-1, 1)
 
     # Bartlett's formula: this many neighbouring points count as one. It is the sum of the products of the two
     # autocorrelations, which Parseval's theorem gives from the spectra.
     size = fft.next_fast_len(len(y) * 9 // 8, real=True)
-    alike = np.maximum(2 * np.square(abs(fft.rfft(x, size))) @ np.square(abs(fft.rfft(y, size))) / size, 1)
+    powers = (np.square(abs(fft.rfft(one, size))) for one in (own, other))
+    alike = np.maximum(2 * _dot(*powers) / size / scale, 1)
     freedom = np.maximum(points / alike - 2, 0.1)
     usual = special.betainc(freedom / 2, 0.5, np.maximum(1 - r**2, 1e-6))
     stretches = np.add.reduceat(products, np.unique(np.arange(STRETCHES) * len(y) // STRETCHES), axis=1)

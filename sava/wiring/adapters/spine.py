@@ -12,6 +12,7 @@ from sava.infra.database import Postgres, Sqlite
 from sava.infra.home import Home
 from sava.infra.nats_stores import NatsBlobs, NatsShelf, NatsSignals
 from sava.infra.nats_stream import BLOBS, SHELF, unreachable
+from sava.projections.published import publish
 from sava.projections.views import Views
 from sava.wiring.assembly import provides
 
@@ -57,7 +58,7 @@ async def _writer(site: Site) -> AsyncIterator[Writer]:
 @provides(Views)
 async def _views(site: Site) -> AsyncIterator[Views]:
     url = site.settings[DatabaseSettings].url
-    database = Postgres(url) if url else Sqlite((await site.port(Home)).folder("data") / "views.db")
+    database = Postgres(url, publish) if url else Sqlite((await site.port(Home)).folder("data") / "views.db")
     try:
         yield Views(database, site.log, await site.port(Signals))
     finally:
