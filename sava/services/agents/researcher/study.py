@@ -4,7 +4,7 @@ import asyncio
 import math
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Annotated, Any
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field
 
@@ -48,7 +48,7 @@ class Study(Teller):
     call: Call
 
     @classmethod
-    async def of(cls, call: Call, start: datetime | None, end: datetime | None) -> "Study":
+    async def of(cls, call: Call, start: datetime | None, end: datetime | None) -> Self:
         about = (await call.site.state(FACILITY))[About]
         return cls(about, call.lang, *past_range(about, call.site.now(), start, end), call)
 
