@@ -13,7 +13,7 @@ from sqlalchemy.sql.functions import FunctionElement
 
 from sava.core.datasets import Dataset
 from sava.projections.alarms import alarms
-from sava.projections.incidents import incidents
+from sava.projections.incidents import events, incidents
 from sava.projections.logbook import entries
 from sava.projections.scans import scan_points
 from sava.projections.setpoints import setpoints
@@ -109,6 +109,7 @@ PUBLISHED: dict[Dataset, Select[Any]] = {
         "id at seq closed_at pv subsystem title",
         id=incidents.c.number,
         at=incidents.c.opened_at,
+        seq=select(func.min(events.c.seq)).where(events.c.number == incidents.c.number).scalar_subquery(),
         pv=incidents.c.first_pv,
     ),
     "scans": _of(

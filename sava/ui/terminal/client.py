@@ -89,10 +89,10 @@ class Client:
     def call(self, method: str, path: str, body: object = None, **query: object) -> Any:
         return json.loads(self.open(method, path, body, **query).read() or "null")
 
-    def tool(self, name: str, **args: object) -> Any:
+    def tool(self, name: str, lang: str | None = None, /, **args: object) -> Any:
         """Call a tool outside the conversation. A refusal or failure stops the command."""
         call = {"tool": name, "args": {key: value for key, value in args.items() if value is not None}}
-        reply = self.call("POST", "/api/ask", {"call": call, "aside": True})
+        reply = self.call("POST", "/api/ask", {"call": call, "aside": True, "lang": lang})
         if reply["problem"]:
             raise Stop(reply["text"])
         return reply

@@ -93,7 +93,7 @@ def hear_export(sentence: Sentence) -> ExportData | None:
 def hear_report(sentence: Sentence) -> ShiftReport | IncidentReport | StudyReport | None:
     numbers, shift = saved.numbered(sentence, INCIDENT), sentence.find(SHIFT)
     printed, incident = sentence.take_all(PRINTED), sentence.take_all(INCIDENT)
-    when = {} if numbers or incident else range_in(sentence)
+    when = range_in(sentence) if slots.period(sentence.copy()) or not shift else {}
     study, titles = sentence.take_all(STUDY), [(i, token.text[1:-1]) for i, token in sentence if token.kind == "quoted"]
     for words in (MAKING, past.ASKING, SHIFT):
         sentence.take_all(words)

@@ -16,7 +16,7 @@ from sava.services.agents.researcher.series import FitTrend, GetSpectrum, GetSta
 STATISTICS = (
     "statistics|stats|statistical|median|percentile|quantile|histogram|distribution|standard deviation|std|stdev",
     "jitter|how noisy|статистика|медиана|процентиль|перцентиль|квантиль|гистограмма|распределение|ско|джиттер",
-    "стандартное отклонение|среднеквадратичное отклонение|дисперсия значений",
+    "mean and standard deviation|mean and std|стандартное отклонение|среднеквадратичное отклонение|среднее и ско",
 )
 TREND = (
     "drift rate|rate of drift|rate of change|rate of rise|slope|how fast|how quickly|linear trend|trend line|fit a line",
@@ -26,6 +26,7 @@ TREND = (
 )
 SPECTRUM = (
     "spectrum|spectra|spectral|fft|fourier|psd|periodogram|oscillate|oscillation|periodic|periodicity",
+    "power spectrum|power spectral density|spectral density|frequency spectrum|noise spectrum|спектр мощности",
     "спектр|спектра|спектры|спектральный|фурье|бпф|периодограмма|колеблется|колебания|осциллирует|периодичность",
 )
 LINKED = (
@@ -46,6 +47,7 @@ AROUND = Phrases(
     "плотность|частота|шум|среднее|дрейф|дрейфует|растет|падает|меняется|уходит|плывет|между|сдвиг|задержка|лаг",
 )
 WITH = Phrases("with|against|versus|vs|to|с|со|против")
+AND = Phrases("and|и")
 LAG = Phrases("lag|lags|delay|сдвиг|сдвигом|задержка|задержкой|лаг")
 ENTRY = Phrases("entry|logbook entry|note|запись|записи")
 RUN = Phrases("run|correction|change|write|scan|запуск|коррекция|изменение|скан")
@@ -99,6 +101,10 @@ _of_channels(FitTrend, TREND)
 _of_channels(GetSpectrum, SPECTRUM)
 
 
+def _sides(sentence: Sentence, cut: int) -> list[Sentence]:
+    return [sentence.only(i for i in sentence.unread if i < cut), sentence.only(i for i in sentence.unread if i > cut)]
+
+
 def _lag(sentence: Sentence) -> dict[str, float]:
     if not (said := sentence.find(LAG)):
         return {}
@@ -115,11 +121,13 @@ def _lag(sentence: Sentence) -> dict[str, float]:
 def hear_links(sentence: Sentence) -> list[Correlate] | None:
     lag, when = _lag(sentence), range_in(sentence)
     # The channels on each side of "with", or of the verb, are found on their own.
-    cuts = [index for index in range(len(sentence.tokens)) if index not in sentence.unread]
-    cuts += [span.start for span in sentence.find_all(WITH)] + [i for i, t in sentence if t.word in ("and", "и")]
+    cuts = [span.start for span in sentence.find_all(WITH)]
+    cuts += [index for index in range(len(sentence.tokens)) if index not in sentence.unread]
     found: list[tuple[str, ...]] = []
-    for cut in sorted(cuts):
-        sides = [sentence.only(i for i in sentence.unread if (i > cut) == later and i != cut) for later in (False, True)]
+    for cut in (*cuts, *(span.start for span in sentence.find_all(AND))):
+        sides = _sides(sentence, cut)
+        if not all(side.leftover() for side in sides):
+            continue
         if all(named := [channels_in(side) for side in sides]) and not any(side.leftover() for side in sides):
             found, sentence.unread = named, {}
             break
@@ -153,8 +161,8 @@ def hear_before_and_after(sentence: Sentence) -> CompareBeforeAfter | None:
 @agent.hears(COMPARE, whole=True)
 def hear_two_ranges(sentence: Sentence) -> CompareBeforeAfter | None:
     """ "Compare PK3 x today with yesterday". The word between them could also join the two ends of one range."""
-    for cut in [index for index, token in sentence if token.word in ("with", "vs", "versus", "against", "and", "to", "с", "со", "и")]:
-        sides = [sentence.only(i for i in sentence.unread if (i > cut) == later and i != cut) for later in (False, True)]
+    for span in (*sentence.find_all(WITH), *sentence.find_all(AND)):
+        sides = _sides(sentence, span.start)
         periods = [period for side in sides if (period := slots.period(side))]
         if len(periods) == 2 and periods[0] != periods[1] and (pvs := channels_in(sides[0])):
             sentence.unread = sides[0].unread | sides[1].unread
