@@ -48,6 +48,13 @@ def _rows(trace: Trace, first: int, units: str, states: tuple[str, ...]) -> Batc
     own = (array[first : first + BATCH_ROWS].tolist() for array in (trace.time_s, trace.value, trace.severity))
     named = dict(enumerate(states))
     return [
-        (trace.pv, datetime.fromtimestamp(at_s, UTC), None if math.isnan(y) else y, named.get(y), units, SEVERITIES[level])
+        (
+            trace.pv,
+            datetime.fromtimestamp(at_s, UTC),
+            None if math.isnan(y) else y,
+            named.get(y),
+            units,
+            SEVERITIES[level],
+        )
         for at_s, y, level in zip(*own, strict=True)
     ]

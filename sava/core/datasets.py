@@ -43,7 +43,12 @@ class _Parquet:
         import pyarrow as arrow
         import pyarrow.parquet
 
-        types = {int: arrow.int64(), float: arrow.float64(), str: arrow.string(), datetime: arrow.timestamp("us", "UTC")}
+        types = {
+            int: arrow.int64(),
+            float: arrow.float64(),
+            str: arrow.string(),
+            datetime: arrow.timestamp("us", "UTC"),
+        }
         self._schema, self._sink = arrow.schema({name: types[kind] for name, kind in columns.items()}), io.BytesIO()
         self._writer = pyarrow.parquet.ParquetWriter(self._sink, self._schema, compression="zstd")
 

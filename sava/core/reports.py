@@ -85,7 +85,8 @@ class Document(NamedTuple):
 <html lang="{self.lang}"><head><meta charset="utf-8"><meta name="viewport" content="width=device-width">
 <meta http-equiv="Content-Security-Policy" content="{POLICY}">
 <title>{escape(self.title)}</title><style>{STYLE}</style></head>
-<body><header><h1>{escape(self.title)}</h1><p><span class="mark">{escape(self.mark)}</span> {escape(self.facts)}</p></header>
+<body><header><h1>{escape(self.title)}</h1>
+<p><span class="mark">{escape(self.mark)}</span> {escape(self.facts)}</p></header>
 <nav><ol>{contents}</ol></nav>
 {body}
 <footer><p>{escape(FOOT(self.lang))}</p></footer></body></html>

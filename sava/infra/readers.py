@@ -47,7 +47,9 @@ class Readers:
         if not self._connection.execute("SELECT 1 FROM pg_roles WHERE rolname = %s", (role,)).fetchone():
             password = secrets.token_urlsafe(24)
             # Hashed here, so that the server's log never holds it.
-            self._run(SQL(CREATE), role, self._connection.pgconn.encrypt_password(password.encode(), role.encode()).decode())
+            self._run(
+                SQL(CREATE), role, self._connection.pgconn.encrypt_password(password.encode(), role.encode()).decode()
+            )
             own = make_url(self._url).difference_update_query(("user", "password", "sslpassword", "passfile"))
             url = own.set(drivername="postgresql", username=role, password=password).render_as_string(False)
         self._run(SQL(GRANT), role)

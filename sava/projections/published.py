@@ -55,7 +55,7 @@ class _Channels(_Json):
 class _Number(_Json):
     inherit_cache, type = True, Double[float]()
     sql = {
-        "sqlite": "CASE WHEN json_type({0}, '$[{1}]') IN ('integer', 'real') THEN json_extract({0}, '$[{1}]') + 0.0 END",
+        "sqlite": "CASE WHEN json_type({0}, '$[{1}]') IN ('integer', 'real') THEN json_extract({0}, '$[{1}]') + .0 END",
         "postgresql": "CASE WHEN json_typeof({0} -> {1}) = 'number' THEN ({0} ->> {1})::float8 END",
     }
 

@@ -31,6 +31,8 @@ def _scanned(record: Record[RunFinished], rows: Rows) -> None:
     knob = ended.changes[0]
     common = {"seq": record.seq, "at": record.at, "run": ended.run, "scanned": knob.pv, "setting_units": knob.units}
     for pv, means in scan["mean"].items():
-        for point, (setting, mean, scatter) in enumerate(zip(scan["settings"], means, scan["scatter"][pv], strict=True)):
+        for point, (setting, mean, scatter) in enumerate(
+            zip(scan["settings"], means, scan["scatter"][pv], strict=True)
+        ):
             measured = {"pv": pv, "units": units.get(pv, ""), "setting": setting, "mean": mean, "scatter": scatter}
             rows.insert(scan_points, number=rows.count("scan_points"), point=point + 1, **common, **measured)

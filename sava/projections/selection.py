@@ -1,11 +1,11 @@
 """Filtering and paging the published data."""
 
 import re
-from contextlib import suppress
-from itertools import pairwise
 from collections.abc import AsyncIterator, Iterable, Mapping, Sequence
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 from sqlalchemy import BigInteger, ColumnElement, Connection, Double, Select, func, literal, or_, select
@@ -19,7 +19,7 @@ from sava.projections.published import PUBLISHED
 from sava.projections.tables import Words
 from sava.projections.views import Views
 
-MOST_FILTERS, LONGEST_FILTER = 100, 500
+MOST_FILTERS, LONGEST_FILTER = 400, 500
 
 
 class _Matches(FunctionElement[bool]):

@@ -102,7 +102,9 @@ async def compare_before_after(args: CompareBeforeAfter, call: Call) -> Reply:
     changed = [pv for pv in ranked if found[pv].change not in ("same", "unknown")]
     shown = ranked if len(pvs) <= MOST_SHOWN else changed[:MOST_SHOWN]
     rows = [_row(study, pv, found[pv], *own) for pv, own in zip(shown, await labels(call.site, shown), strict=True)]
-    blocks.insert(0, study.t(f"Before: {before.title}. After: {after.title}.", f"До: {before.title}. После: {after.title}."))
+    blocks.insert(
+        0, study.t(f"Before: {before.title}. After: {after.title}.", f"До: {before.title}. После: {after.title}.")
+    )
     blocks += study.table("Channel|Before|After|Difference|Verdict", "Канал|До|После|Разница|Вывод", rows)
     blocks += [*_caveats(study, found, len(changed), len(shown), step_s), *notes]
     whole = await Study.of(call, min(before.start, after.start), max(before.end, after.end))
@@ -110,7 +112,9 @@ async def compare_before_after(args: CompareBeforeAfter, call: Call) -> Reply:
         traces = await labelled(call.site, shown[:MOST_PLOTTED], whole.start, whole.end)
         series = await asyncio.to_thread(lambda: [thinned(trace, trace.pv, *whole.span) for trace in traces])
         blocks += time_plots(whole.title, series, study.about.timezone.key)
-    spans = {name: [side.start.isoformat(), side.end.isoformat()] for name, side in (("before", before), ("after", after))}
+    spans = {
+        name: [side.start.isoformat(), side.end.isoformat()] for name, side in (("before", before), ("after", after))
+    }
     data = spans | {"channels": [_data(pv, found[pv]) for pv in ranked[:MOST_IN_DATA]]}
     return say(*blocks, data=data, pvs=tuple(shown))
 
@@ -119,7 +123,11 @@ def _row(study: Study, pv: str, found: Difference, units: str, states: tuple[str
     def level(side: Side | None) -> str:
         if side and not side.deviation:
             return states[int(side.mean)] if side.mean in range(len(states)) else study.show(side.mean, units, 6)
-        return f"{study.against(side.mean, side.deviation, units)} (σ {study.show(side.deviation, digits=2)})" if side else "—"
+        return (
+            f"{study.against(side.mean, side.deviation, units)} (σ {study.show(side.deviation, digits=2)})"
+            if side
+            else "—"
+        )
 
     shift = "—"
     if found.before and found.after and not states:

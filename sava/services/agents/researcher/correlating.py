@@ -70,7 +70,9 @@ async def find_links(args: Correlate, call: Call) -> Reply:
     if len(pvs) <= MOST_SHOWN:  # whoever names a few wants a figure for each
         for row in sorted(set(range(len(pvs))) - {link.row for link in shown} - {*links.constant, *links.short}):
             r, verdict = pearson(rows[row], target)[0], study.t("no link beyond chance", "не больше случайной")
-            told.append((pvs[row], f"{r:+.2f}", f"{pearson(np.diff(rows[row]), np.diff(target))[0]:+.2f}", "", "", verdict))
+            told.append(
+                (pvs[row], f"{r:+.2f}", f"{pearson(np.diff(rows[row]), np.diff(target))[0]:+.2f}", "", "", verdict)
+            )
     header = "Channel|r|r of changes|Timing|Slope|Verdict", "Канал|r|r приращений|Сдвиг|Наклон|Связь"
     blocks = [*study.table(*header, told), *_caveats(study, links, pvs, len(shown), step_s, most_lag), *notes, *flaws]
     if shown:
@@ -108,8 +110,8 @@ def _caveats(study: Study, links: Links, pvs: Sequence[str], shown: int, step_s:
         en = "A few shared moves are a lead, not proof: unrelated channels can change at one moment too."
         notes.append(study.t(en, "Несколько общих изменений — лишь зацепка: совпасть могут и несвязанные каналы."))
     if "doubtful" in verdicts:
-        en = "Slow signals often have a high r by chance."
-        notes.append(study.t(en, "У медленных сигналов r часто высок случайно."))
+        en = "Slow signals, short ranges and many tries all give a high r by chance."
+        notes.append(study.t(en, "Медленные сигналы, короткий отрезок и множество проб дают высокий r случайно."))
     notes.append(
         study.t(
             f"Channels compared: {links.compared}, as means over {step_s:g} s, at lags up to {lag_s:g} s. "
@@ -132,6 +134,8 @@ def _plots(study: Study, own: Series, best: Series, y: Floats, x: Floats) -> lis
     cloud = Series(label=own.label, x=x[both], y=y[both], units=own.units, style="points")
     x_label = ", ".join(filter(None, (best.label, study.per(best.units, ""))))
     return [
-        Plot(title=study.t("The best match", "Лучшее совпадение"), series=(own, best), timezone=study.about.timezone.key),
+        Plot(
+            title=study.t("The best match", "Лучшее совпадение"), series=(own, best), timezone=study.about.timezone.key
+        ),
         Plot(title=study.t("One against the other", "Один против другого"), series=(cloud,), x_label=x_label),
     ]

@@ -23,9 +23,9 @@ DATASETS: dict[Dataset, Phrases] = {
 GROUPS = {
     name: Phrases(*(f"{by} {noun}" for by in ("by", "per", "each", "по") for noun in nouns.split("|")), more)
     for name, nouns, more in (
-        ("hour", "hour|часам", "hourly|в час"),
+        ("hour", "hour|часам", "в час"),
         ("day", "day|дням|суткам", "daily|в день|в сутки"),
-        ("week", "week|неделям", "weekly|в неделю"),
+        ("week", "week|неделям", "в неделю"),
         ("operator", "operator|person|author|операторам|людям|авторам", ""),
         ("subsystem", "subsystem|system|подсистемам|системам", ""),
         ("pv", "channel|pv|каналам", ""),
@@ -37,7 +37,9 @@ GROUPS = {
 }
 COUNT = Phrases("how many|count|number of|statistics|stats|сколько|число|количество|посчитай|статистика", COMPARE)
 EXPORT = "export|csv|parquet|выгрузи|выгрузить|выгрузка|экспорт|экспортируй|паркет"
-AS_FILE = Phrases(EXPORT, "as|into|file|save|download|history|samples|whole|файл|сохрани|скачай|история|отсчеты|весь|виде")
+AS_FILE = Phrases(
+    EXPORT, "as|into|file|save|download|history|samples|whole|файл|сохрани|скачай|история|отсчеты|весь|виде"
+)
 REPORT = "report|write up|post mortem|postmortem|отчет|отчета|отчетом|рапорт"
 PRINTED = Phrases(
     "html|printable|print|printing|pdf|file|with plots|with graphs|full|download",

@@ -42,7 +42,9 @@ class CountRecords(Args):
 
     dataset: Dataset
     by: str = Field(
-        default="day", max_length=50, description="hour, day, week, or a column: operator, subsystem, pv, kind, outcome."
+        default="day",
+        max_length=50,
+        description="hour, day, week, or a column: operator, subsystem, pv, kind, outcome.",
     )
     pvs: tuple[Pv, ...] = Field(default=(), max_length=90, description="Only these channels.")
     start: Time | None = Field(default=None, description="By default, a week before the end.")
@@ -70,7 +72,9 @@ def _edges(study: Study, by: str) -> list[datetime]:
     """Days and weeks follow the clock on the wall."""
     if (study.end - study.start) / PERIODS[by] > MOST_PERIODS:
         en = f"That is over {MOST_PERIODS} periods. Take longer ones, or a shorter range."
-        raise Refused("too_many_steps", en=en, ru=f"Периодов больше {MOST_PERIODS}. Укрупните их или сократите отрезок.")
+        raise Refused(
+            "too_many_steps", en=en, ru=f"Периодов больше {MOST_PERIODS}. Укрупните их или сократите отрезок."
+        )
     first = study.start.astimezone(study.about.timezone)
     if by == "hour":
         first = first.replace(minute=0, second=0, microsecond=0).astimezone(UTC)
@@ -83,7 +87,9 @@ def _edges(study: Study, by: str) -> list[datetime]:
 def _rates(study: Study, split: datetime, before: int, after: int) -> list[Block]:
     lengths_s = (split - study.start).total_seconds(), (study.end - split).total_seconds()
     sides = zip(study.t("Before|After", "До|После").split("|"), (before, after), lengths_s, strict=True)
-    rows = [(f"{side} {study.clock(split.timestamp())}", str(n), study.show(3600 * n / s, digits=3)) for side, n, s in sides]
+    rows = [
+        (f"{side} {study.clock(split.timestamp())}", str(n), study.show(3600 * n / s, digits=3)) for side, n, s in sides
+    ]
     verdict = study.t("The rates differ no more than chance would make them.", "Разница частот не больше случайной.")
     if rates_differ(before, after, *lengths_s) < FALSE_ALARM:
         verdict = study.t(
@@ -121,16 +127,16 @@ async def count_records(args: CountRecords, call: Call) -> Reply:
         blocks.append(study.t("The first and last periods may be partial.", "Крайние периоды могут быть неполными."))
         blocks.append(Plot(title=title, series=(series,), timezone=study.about.timezone.key))
     elif total:
-        blocks.append(table((), ((str(name or "—")[:100], str(n), f"{n / total:.0%}") for name, n in groups[:MOST_GROUPS])))
+        blocks.append(
+            table((), ((str(name or "—")[:100], str(n), f"{n / total:.0%}") for name, n in groups[:MOST_GROUPS]))
+        )
         if rest := sum(count for _, count in groups[MOST_GROUPS:]):
             blocks.append(study.t(f"Others: {rest}.", f"Прочие: {rest}."))
     data = [{"group": name, "count": count} for name, count in groups[: MOST_PERIODS + 2]]
     return study.reply(f"{title}: {total}", blocks, args.pvs, dataset=args.dataset, total=total, counts=data)
 
 
-@agent.tool(
-    Role.OBSERVER, Text(en="Export the logbook to CSV", ru="Выгрузи журнал в CSV"), deadline_s=DEADLINE_S
-)
+@agent.tool(Role.OBSERVER, Text(en="Export the logbook to CSV", ru="Выгрузи журнал в CSV"), deadline_s=DEADLINE_S)
 async def export_data(args: ExportData, call: Call) -> Reply:
     site, study, rows = call.site, await Study.of(call, args.start, args.end), 0
     if args.dataset == "samples":

@@ -95,7 +95,13 @@ async def shift_report(args: ShiftReport, call: Call) -> Reply:
     sections += [section for _, section in await parts.runs()]
     found, notes = await parts.rows("incidents")
     rows: list[tuple[str, ...]] = [
-        (str(r.id), parts.clock(r.at.timestamp()), parts.clock(r.closed_at.timestamp()) if r.closed_at else "—", r.pv, str(r.seq))
+        (
+            str(r.id),
+            parts.clock(r.at.timestamp()),
+            parts.clock(r.closed_at.timestamp()) if r.closed_at else "—",
+            r.pv,
+            str(r.seq),
+        )
         for r in found
     ]
     header = "Incident|Opened|Closed|First channel", "Инцидент|Открыт|Закрыт|Первый канал"
@@ -161,7 +167,7 @@ async def study_report(args: StudyReport, call: Call) -> Reply:
         if not sections:
             raise Refused(
                 "empty_study",
-                en="You made no analysis or scan in that time. Ask some questions first, or name channels to report on.",
+                en="You made no analysis or scan in that time. Ask some questions first, or name channels.",
                 ru="За это время вы ничего не анализировали и не сканировали. Задайте вопросы или назовите каналы.",
             )
         if len(asked) == MOST_QUESTIONS:

@@ -39,7 +39,9 @@ class Curve(NamedTuple):
     @property
     def line(self) -> Line | None:
         known = ~np.isnan(self.y)
-        return fit_line(self.x, self.y, in_time=False) if known.sum() >= LEAST_POINTS and varies(self.x[known]) else None
+        return (
+            fit_line(self.x, self.y, in_time=False) if known.sum() >= LEAST_POINTS and varies(self.x[known]) else None
+        )
 
 
 class Scanned(NamedTuple):
@@ -97,9 +99,14 @@ async def analyse_scan(args: AnalyseScan, call: Call) -> Reply:
     for pv, curve in scan.curves.items():
         if invalid := int(np.isnan(curve.y).sum()):
             of = f"{invalid}/{len(curve.y)}"
-            notes.append(study.t(f"{pv}: invalid points left out: {of}.", f"{pv}: исключено недостоверных точек: {of}."))
+            notes.append(
+                study.t(f"{pv}: invalid points left out: {of}.", f"{pv}: исключено недостоверных точек: {of}.")
+            )
         if not (line := curve.line):
-            en, ru = f"a fit needs {LEAST_POINTS} valid points.", f"для подгонки нужно {LEAST_POINTS} достоверных точки."
+            en, ru = (
+                f"a fit needs {LEAST_POINTS} valid points.",
+                f"для подгонки нужно {LEAST_POINTS} достоверных точки.",
+            )
             notes.append(f"{pv}: {study.t(en, ru)}")
             continue
         (words, fitted, facts), r = _shape(study, scan, curve, line), pearson(curve.x, curve.y)[0]
@@ -113,12 +120,17 @@ async def analyse_scan(args: AnalyseScan, call: Call) -> Reply:
         if other and (theirs := other.curves.get(pv)) and (then := theirs.line):
             by, margin = line.slope - then.slope, math.hypot(line.margin, then.margin)
             changes.append((pv, study.within(then.slope, then.margin, per), study.within(by, margin, per)))
-            series.append(Series(label=f"#{other.entry}", x=theirs.x, y=gapped(theirs.y), units=curve.units, style="points"))
+            series.append(
+                Series(label=f"#{other.entry}", x=theirs.x, y=gapped(theirs.y), units=curve.units, style="points")
+            )
             data[pv] |= {"difference": by, "difference_margin": margin}
         plots.append(Plot(title=pv, series=tuple(series), x_label=f"{scan.pv} {study.per(scan.units, '')}"))
     blocks: list[Block] = [*study.table("Reading|Slope|r|Dependence", "Показание|Наклон|r|Зависимость", rows)]
     if other:
-        en, ru = f"Reading|Slope in #{other.entry}|#{scan.entry} − #{other.entry}", f"Показание|Наклон в #{other.entry}|"
+        en, ru = (
+            f"Reading|Slope in #{other.entry}|#{scan.entry} − #{other.entry}",
+            f"Показание|Наклон в #{other.entry}|",
+        )
         blocks += study.table(en, ru + en.rpartition("|")[2], changes)
     lead = study.t(f"Scan of {scan.pv}, entry #{scan.entry}", f"Скан {scan.pv}, запись #{scan.entry}")
     notes += [study.t("± is the 95% interval.", "± означает 95% интервал.")] * bool(rows)

@@ -56,7 +56,9 @@ class Sections(Study):
         chosen = Selection(dataset, self.start, self.end, filters)
 
         def first(connection: Connection) -> tuple[list[Any], int]:
-            return list(chosen.page(connection, 0, MOST_ROWS)), *chosen.counts_between(connection, (self.start, self.end))
+            return list(chosen.page(connection, 0, MOST_ROWS)), *chosen.counts_between(
+                connection, (self.start, self.end)
+            )
 
         rows, count = await (await self.call.site.port(Views)).query(first)
         en = f"These are the first {MOST_ROWS} of {count}; `sava export {dataset}` has all."
@@ -102,7 +104,9 @@ class Sections(Study):
             record = await self.call.site.log.next(RunEnded.aggregate, row.seq - 1)
             if record and isinstance(ended := record.event, RunEnded) and _has_plot(ended.reply):
                 where = f"#{row.id}, {self.clock(row.at.timestamp())}, {row.operator}"
-                source = self.t(f"Event {row.seq}: logbook entry {where}.", f"Событие {row.seq}: запись журнала {where}.")
+                source = self.t(
+                    f"Event {row.seq}: logbook entry {where}.", f"Событие {row.seq}: запись журнала {where}."
+                )
                 lead = f"{OUTCOMES[ended.outcome](self.lang)}."
                 sections.append((row.seq, Section(ended.purpose(self.lang), source, [lead, *ended.reply.blocks[1:]])))
             if len(sections) == MOST_RUNS:

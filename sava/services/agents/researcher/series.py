@@ -163,7 +163,9 @@ def _spectrum(study: Study, trace: Trace, summary: Summary) -> Finding:
     if not varies(values):
         return _constant(study)
     if not (found := spectrum(values, step_s := float(np.ptp(time_s)) / (len(time_s) - 1))):
-        return Finding(note=study.t("the stretches between gaps are too short.", "отрезки без пропусков слишком коротки."))
+        return Finding(
+            note=study.t("the stretches between gaps are too short.", "отрезки без пропусков слишком коротки.")
+        )
     hz, seconds = study.t("Hz", "Гц"), study.t("s", "с")
     rows = [
         (study.show(at_hz, hz), study.show(1 / at_hz, seconds), study.show(size, trace.units, 3))

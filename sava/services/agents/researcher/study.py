@@ -101,6 +101,7 @@ class Study(Teller):
 
     def per(self, units: str, of: str) -> str:
         over, under = (show("", one, self.lang).strip() for one in (units, of))
+        under = f"({under})" if "/" in under else under
         return f"{over or '1'}/{under}" if under else over
 
     def table(self, en: str, ru: str, rows: list[tuple[str, ...]]) -> list[Table]:

@@ -19,8 +19,8 @@ STATISTICS = (
     "mean and standard deviation|mean and std|стандартное отклонение|среднеквадратичное отклонение|среднее и ско",
 )
 TREND = (
-    "drift rate|rate of drift|rate of change|rate of rise|slope|how fast|how quickly|linear trend|trend line|fit a line",
-    "fit a trend|fit the trend|is there a trend|any trend|linear fit",
+    "drift rate|rate of drift|rate of change|rate of rise|slope|how fast|how quickly|linear trend|trend line",
+    "fit a line|fit a trend|fit the trend|is there a trend|any trend|linear fit",
     "скорость дрейфа|скорость роста|скорость изменения|скорость ухода|наклон|как быстро|с какой скоростью",
     "линейный тренд|линия тренда|есть ли тренд|насколько быстро",
 )
@@ -145,7 +145,7 @@ def hear_links(sentence: Sentence) -> list[Correlate] | None:
 @agent.hears(*SIDES, whole=True)
 def hear_before_and_after(sentence: Sentence) -> CompareBeforeAfter | None:
     sentence.take_all(slots.phrases(COMPARE))
-    facts: dict[str, Any] = {"entry": number for _, number in saved.numbered(sentence, ENTRY)}
+    facts: dict[str, Any] = {"entry": said[0][1]} if (said := saved.numbered(sentence, ENTRY)) else {}
     if not facts and (at := slots.moment(sentence)):
         facts["at"] = at
     if length := slots.duration(sentence):
@@ -154,7 +154,9 @@ def hear_before_and_after(sentence: Sentence) -> CompareBeforeAfter | None:
     sentence.take_all(saved.LATEST)
     pvs = channels_in(sentence)
     if not (run or facts.keys() & {"at", "entry"} or sentence.leftover()):
-        raise Unclear("when", en="Before and after what time, or which entry?", ru="До и после какого времени или записи?")
+        raise Unclear(
+            "when", en="Before and after what time, or which entry?", ru="До и после какого времени или записи?"
+        )
     return CompareBeforeAfter(**facts | ({"pvs": pvs} if pvs else {}))
 
 
@@ -186,7 +188,12 @@ def hear_scan(sentence: Sentence) -> AnalyseScan | None:
 def hear_follow_up(sentence: Sentence) -> Any:
     """ "And in y?" or "and yesterday?" is the same analysis again."""
     focus = sentence.world.focus
-    if not focus.call or focus.call.tool not in OWN or 0 in sentence.unread or sentence.find(slots.phrases("now|сейчас")):
+    if (
+        not focus.call
+        or focus.call.tool not in OWN
+        or 0 in sentence.unread
+        or sentence.find(slots.phrases("now|сейчас"))
+    ):
         return None
     sentence.take_all(slots.phrases("same|what about|же|самое|что|как"))
     args, when = dict(focus.call.args), range_in(sentence)
