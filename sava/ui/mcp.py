@@ -7,6 +7,7 @@ from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
+from sava.commands.sealed import unsealed
 from sava.core.people import Identity, Role
 from sava.core.registry import ToolSpec
 from sava.core.reply import Reply, ToolCall, say
@@ -30,7 +31,7 @@ async def serve(gateway: Gateway, who: Identity, role: Role, scope: Any, receive
     async def call_tool(_: Any, asked: types.CallToolRequestParams) -> types.CallToolResult:
         call = ToolCall(tool=asked.name, args=asked.arguments or {})
         try:
-            return _result(await gateway.ask(who, Ask(call=call, aside=True, lang="en")))
+            return _result(await unsealed(gateway.site, await gateway.ask(who, Ask(call=call, aside=True, lang="en"))))
         except Trouble as trouble:
             return _result(say(trouble.problem.en, problem=trouble.problem))
 

@@ -18,7 +18,7 @@ from sava.core.policy import POLICY
 from sava.core.ports import Blobs
 from sava.core.registry import Args
 from sava.core.reply import Block, Reply, say, table
-from sava.core.runs import MACHINE
+from sava.core.runs import MACHINE, MachineEvent
 from sava.core.setpoints import Checks, any_of, setpoints
 from sava.core.snapshots import MOST_SAVED, SNAPSHOTS, Name, Saved
 from sava.core.subsystems import Subsystems
@@ -66,6 +66,10 @@ async def save_snapshot(args: SaveSnapshot, call: Call) -> Reply:
             en=f"Setpoints known: {len(pvs)}. Name 1 to {MOST_SAVED} channels to save, or make some writable.",
             ru=f"Известно уставок: {len(pvs)}. Назовите от 1 до {MOST_SAVED} каналов или разрешите запись.",
         )
+    if (last := await site.log.last(MachineEvent.aggregate)) and pickups.keys() & pvs:
+        # Straight after a run, the pickups still show the orbit from before it, which would become the reference.
+        settle_s = min(10, max(line.settle_s + line.period_s for line in facility[Orbit].lines.values()))
+        await asyncio.sleep(settle_s - (site.now() - last.at).total_seconds())
     readings = await read(site, pvs)
     if any(reading.flaw == "busy" for reading in readings):
         require_free(await site.state(MACHINE), None)
