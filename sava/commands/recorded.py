@@ -1,7 +1,7 @@
 """Which channels the recorder subscribes to."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
@@ -12,6 +12,7 @@ from sava.core.history import ArchiverSettings, RecorderSettings
 from sava.core.policy import POLICY
 from sava.core.ports import Conflict, Shelf, Signals
 from sava.core.setpoints import is_pattern, named_by
+from sava.core.watches import WATCHES, channels_of
 
 ASKED = "recorder.asked"  # a key on the shelf, and the signal that it has changed
 MOST_ASKED = 500
@@ -19,14 +20,17 @@ SMALL_CATALOGUE = 1000
 
 
 async def recorded(site: Site) -> list[str]:
-    """The channels asked about, those configured and, with no archiver, the orbit and all of a small catalogue."""
+    """The channels asked about, those configured and, with no archiver, the orbit, a small catalogue and alarms."""
     settings = site.settings[RecorderSettings]
     if not settings.enabled:
         return []
     rules, catalogue = await site.state(POLICY), await site.state(CATALOGUE)
     asked = await (await site.port(Shelf)).get(ASKED)
     usual: list[str] = []
+    watched: Iterable[str] = ()
     if not site.settings[ArchiverSettings].url:
+        standing = (await site.state(WATCHES)).standing(await site.state(FACILITY), site.now())
+        watched = islice((pv for one in standing for pv in channels_of(one.rule, catalogue)), settings.most_channels)
         planes = [plane for line in (await site.state(FACILITY))[Orbit].lines.values() for plane in (line.x, line.y)]
         usual = [pv for plane in planes for pv in (*plane.pickups, *plane.correctors)]
         usual += catalogue.channels if site.machine != "real" or catalogue.size <= SMALL_CATALOGUE else ()
@@ -34,7 +38,7 @@ async def recorded(site: Site) -> list[str]:
     def choose() -> list[str]:
         lately = asked.value.decode().split() if asked else ()
         names = catalogue.channels if any(map(is_pattern, settings.channels)) else ()  # a large one is slow to unpack
-        wanted = dict.fromkeys(chain(lately, named_by(settings.channels, names), usual))
+        wanted = dict.fromkeys(chain(lately, named_by(settings.channels, names), usual, watched))
         return list(islice(filter(rules.readable, wanted), settings.most_channels))
 
     return await asyncio.to_thread(choose)

@@ -60,6 +60,8 @@ class Bulletin(NamedTuple):
         incident, t = self.incident, self._t
         if incident.closed_at:
             return t("closed", "закрыт")
+        if incident.personal and not incident.acknowledged_by:
+            return t("passed", "прошло") if incident.calm_since else t("fired", "сработало")
         by = incident.acknowledged_by
         answer = t(f"acknowledged by {by}", f"квитирован: {by}")
         if incident.waiting_since:
@@ -77,9 +79,11 @@ class Bulletin(NamedTuple):
     def leading(self) -> list[Sign]:
         """One sign for each channel: what tripped first, what people asked for, and then the gravest."""
         incident, gravest = self.incident, dict[str, Sign]()
-        for sign in sorted(incident.signs, key=lambda s: (not s.personal, -s.weight, not s.notify, onset(s))):
+        for sign in sorted(incident.signs, key=lambda s: (s.personal, -s.weight, not s.notify, onset(s))):
             gravest.setdefault(sign.pv, sign)
-        return [gravest.pop(incident.first.pv), *gravest.values()]
+        asked = {(s.pv, s.text): s for s in incident.signs if s.personal}
+        signs = (gravest[incident.first.pv], *list(asked.values())[:3], *gravest.values())
+        return list({(sign.pv, sign.text): sign for sign in signs}.values())
 
     def offers(self) -> tuple[Offer, ...]:
         incident, number = self.incident, self.incident.number
@@ -90,11 +94,14 @@ class Bulletin(NamedTuple):
         )
         details = ToolCall(tool="Incidents", args={"number": number})
         show = Offer(words=self._t(f"Show incident {number}", f"Показать инцидент {number}"), call=details)
+        if incident.personal and (watch := incident.first.watch).isdigit():
+            remove = ToolCall(tool="Watch", args={"action": "remove", "numbers": [int(watch)]})
+            return Offer(words=self._t(f"Remove watch {watch}", f"Убрать наблюдение {watch}"), call=remove), show
         return (acknowledge, show) if incident.waiting_since else (show,)
 
     def message(self) -> Reply:
         incident, leading, t = self.incident, self.leading, self._t
-        shown, more = leading[:MOST_SIGNS], len(leading) - MOST_SIGNS
+        shown, more = leading[:MOST_SIGNS], len(incident.pvs) - len({sign.pv for sign in leading[:MOST_SIGNS]})
         cleared = {
             key: r.event.why for r in incident.records if isinstance(r.event, SignsCleared) for key in r.event.keys
         }

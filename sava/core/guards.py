@@ -203,8 +203,8 @@ class Guards:
     def _fire(self, guard: Guard, now_s: float) -> None:
         earlier = self._fired.get(guard.key)
         level, known = guard.level or 0, max(self.raised.get(guard.key, 0), earlier.level if earlier else 0)
-        # INVALID outranks MAJOR, but a channel that comes back from it in MAJOR is news.
-        news = level > known or (level == Severity.MAJOR and known == Severity.INVALID)
+        # INVALID outranks the others, but a channel that comes back from it in alarm is news.
+        news = level > known or (0 < level < known == Severity.INVALID)
         if (
             news
             and guard.due_s <= now_s

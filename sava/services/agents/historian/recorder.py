@@ -16,11 +16,12 @@ from sava.core.facility import FACILITY
 from sava.core.history import FLUSH, SILENT_S, RecorderSettings, Recording
 from sava.core.policy import POLICY
 from sava.core.ports import Reader, Signals
+from sava.core.watches import AlarmTreeImported
 from sava.services.agents.historian import agent
 
 FLUSH_S = 2
 LATE_S = 5
-CHANGES = (*CATALOGUE.kinds, *FACILITY.kinds, *POLICY.kinds)
+CHANGES = (*CATALOGUE.kinds, *FACILITY.kinds, *POLICY.kinds, AlarmTreeImported)
 
 
 class Intake:

@@ -147,7 +147,7 @@ async def incidents(args: Incidents, call: Call) -> Reply:
 @agent.tool(Role.OPERATOR, Text(en="Acknowledge incident 1", ru="Квитируй инцидент 1"), for_model=False)
 async def acknowledge(args: AcknowledgeIncident, call: Call) -> Reply:
     board, about = await call.site.state(INCIDENTS), (await call.site.state(FACILITY))[About]
-    waiting = [number for number, one in board.open.items() if one.waiting_since]
+    waiting = [number for number, one in board.open.items() if one.waiting_since and not one.personal]
     numbers = args.numbers or (waiting if args.all and waiting else [the_one(waiting)])
     # What comes in after the request is not covered by it.
     seen = {n: min(args.seen or 10**9, len(board.require_open(n).signs)) for n in numbers}

@@ -33,7 +33,7 @@ async def plots(site: Site, incident: Incident, signs: list[Sign], points: int) 
     began, end = incident.first.began_at, min(site.now(), (incident.closed_at or site.now()) + timedelta(minutes=1))
     start = began - max(timedelta(minutes=2), (end - began) / 2)
     policy, zone = await site.state(POLICY), str((await site.state(FACILITY))[About].timezone)
-    signs = [sign for sign in signs if policy.readable(sign.pv)]
+    signs = list({sign.pv: sign for sign in signs if policy.readable(sign.pv)}.values())
     async with asyncio.timeout(DRAW_WITHIN_S):
         traces = await history(site, [s.pv for s in signs], start, end, (end - start).total_seconds() / 5000)
     series = [
@@ -142,10 +142,12 @@ class Pager:
     async def _draw(self, incident: Incident, thread: _Thread, signs: list[Sign]) -> None:
         await asyncio.sleep(DRAW_AFTER_S)
         try:
-            if drawn := (await plots(self._site, incident, signs, 200))[:1]:
-                thread.plots, thread.redrawn = drawn, True
-                self._stir(incident.number)
-            else:
+            if not (drawn := await plots(self._site, incident, signs, 200)):  # nothing has recorded them so far
                 await start_recording(self._site, [sign.pv for sign in signs])
+                await asyncio.sleep(REDRAW_S)
+                drawn = await plots(self._site, incident, signs, 200)
+            if drawn:
+                thread.plots, thread.redrawn = drawn[:1], True
+                self._stir(incident.number)
         except Exception as error:  # the fact has gone out, and nothing about its plot may stop the watch
             logger.warning("incident %d has no plot: %r", incident.number, error)

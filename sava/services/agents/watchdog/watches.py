@@ -195,8 +195,8 @@ async def import_alarm_tree(args: ImportAlarmTree, call: Call) -> Reply:
     await site.decide(WATCHES, lambda _: event, call.origin)
     return say(
         t(
-            f"Alarm tree {name}: {count} channels in {tree.components} components are watched.",
-            f"Дерево тревог {name}: под наблюдением каналов: {count}, узлов: {tree.components}.",
+            f"Alarm tree {name} is imported. Channels watched: {count}; components: {tree.components}.",
+            f"Дерево тревог {name} загружено. Каналов под наблюдением: {count}, узлов: {tree.components}.",
         ),
         *[t("It replaces the earlier tree of that name.", "Оно заменило прежнее с этим именем.")] * bool(replaced),
         *(

@@ -54,11 +54,17 @@ def _whole(path: Path, above: tuple[Path, ...], opened: list[int]) -> Element:
     return root
 
 
+def whole_tree(path: Path) -> bytes:
+    try:
+        return bytes(ElementTree.tostring(_whole(path.resolve(), (), []), "utf-8"))
+    except RecursionError:
+        raise Stop(f"{path} is nested too deeply for an alarm tree.") from None
+
+
 def run(args: Namespace) -> None:
     client = Client()
     if args.action == "import":
-        content = ElementTree.tostring(_whole(args.file.resolve(), (), []), "utf-8")
-        stored = client.call("POST", "/api/files", content, name=args.file.name)
+        stored = client.call("POST", "/api/files", whole_tree(args.file), name=args.file.name)
         reply = client.tool("ImportAlarmTree", sha256=stored["sha256"], tree=args.name)
     elif args.action == "remove":
         reply = client.tool("ImportAlarmTree", tree=args.name, remove=True)
