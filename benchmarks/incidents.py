@@ -5,10 +5,9 @@ import random
 import sys
 from collections import Counter
 
-from tests.analyst.shift import Shift
-
 from sava.digital_twin.faults import KINDS
 from sava.wiring.assembly import discover
+from tests.analyst.shift import Shift
 
 FIRST_SEED = 9000  # nothing was tuned on seeds from here on
 LEARN_S, FAULT_S, AFTER_S = 300, 300, 200

@@ -84,7 +84,7 @@ class _Extent:
         if sign.notify or self.size == 1:  # stray outliers must not keep the door open for ever
             self.last_s = max(self.last_s, began_s)
         self.marks |= {("key", sign.key), ("device", sign.device or sign.pv), ("kind", sign.kind), (nature,)}
-        self.marks.add((nature, "subsystem", sign.subsystem))
+        self.marks |= {(nature, "subsystem", sign.subsystem), ("for", *sign.owners * sign.personal)}
         for place in sign.places or ("",):
             self.marks |= {(nature, "place", place), (nature, "spot", place, sign.subsystem)}
 
@@ -104,8 +104,8 @@ class _Extent:
         stray = sign.kind == "outlier" and began_s > self.first_s + ONSET_S
         if (not sign.notify and (stray or self.size >= MOST_QUIET)) or (self.calm_s and began_s > self.calm_s):
             return 0
-        if not self._is_near(sign):
-            return 0
+        if not self._is_near(sign) or (sign.personal and not {("for",), ("for", *sign.owners)} & marks):
+            return 0  # two people's own watches make two incidents
         if ("active", sign.pv) in marks:  # however long a drift takes to reach its limit
             return 3
         doubt_s = 0 if sign.is_alarm else (now_s - began_s) / 2
