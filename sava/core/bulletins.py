@@ -82,8 +82,8 @@ class Bulletin(NamedTuple):
         for sign in sorted(incident.signs, key=lambda s: (s.personal, -s.weight, not s.notify, onset(s))):
             gravest.setdefault(sign.pv, sign)
         asked = {(s.pv, s.text): s for s in incident.signs if s.personal}
-        signs = (gravest[incident.first.pv], *list(asked.values())[:3], *gravest.values())
-        return list({(sign.pv, sign.text): sign for sign in signs}.values())
+        signs = (gravest[incident.first.pv], *list(asked.values())[:3], *list(gravest.values())[:MOST_SIGNS])
+        return list({(sign.pv, sign.text): sign for sign in signs}.values())[:MOST_SIGNS]
 
     def offers(self) -> tuple[Offer, ...]:
         incident, number = self.incident, self.incident.number
@@ -100,8 +100,8 @@ class Bulletin(NamedTuple):
         return (acknowledge, show) if incident.waiting_since else (show,)
 
     def message(self) -> Reply:
-        incident, leading, t = self.incident, self.leading, self._t
-        shown, more = leading[:MOST_SIGNS], len(incident.pvs) - len({sign.pv for sign in leading[:MOST_SIGNS]})
+        incident, shown, t = self.incident, self.leading, self._t
+        more = len({sign.pv for sign in incident.signs} - {sign.pv for sign in shown})
         cleared = {
             key: r.event.why for r in incident.records if isinstance(r.event, SignsCleared) for key in r.event.keys
         }
@@ -141,7 +141,8 @@ class Bulletin(NamedTuple):
                     lines.append(t(f"More signs: {more}.", f"Ещё признаков: {more}."))
                 lines += [t("Told: ", "Оповещены: ") + some_of(event.to)] * bool(event.to)
             case SignsCleared():
-                pvs = some_of(list(dict.fromkeys(s.pv for s in self.incident.signs if s.key in event.keys)))
+                keys = set(event.keys)
+                pvs = some_of(list(dict.fromkeys(s.pv for s in self.incident.signs if s.key in keys)))
                 ends = t("Back to normal", "Снова в норме"), t("No longer watched", "Снято с наблюдения")
                 lines = [f"{ends[event.why != 'normal']}: {pvs}"]
             case IncidentAcknowledged():

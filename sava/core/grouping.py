@@ -19,7 +19,7 @@ from sava.core.values import Text
 SPREADING_S = 3600  # a slow trouble may take this long to reach the next channel
 ONSET_S = 10  # outliers that nobody is told of matter only for what tripped first
 ENDING_S = 15  # what began so shortly before signs were cleared is the trouble's end
-MOST_AT_ONCE = 500
+MOST_AT_ONCE = 200  # so that they fit one event
 MOST_QUIET = 200  # an incident of this size takes no more signs that nobody would be told of
 
 

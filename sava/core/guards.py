@@ -114,7 +114,7 @@ class Alarm(NamedTuple):
             owners=(owner,) if owner else (),
             personal=bool(owner),
             latching=rule.latching,
-            guidance=rule.guidance[:2000],
+            guidance=rule.guidance[:1000],
             **where,
         )
 

@@ -8,6 +8,7 @@ from sava.core.grouping import Grouping
 from sava.core.incidents import Board, Incident, IncidentClosed, IncidentEscalated, IncidentEvent, Sign, SignsCleared
 from sava.core.rota import Staff
 
+MOST_CLEARED = 2000  # in one event
 BACK_S = 3  # an anomaly has passed when its channel has been back for this long
 NEW_NORMAL_S = 86400  # or when it has lasted for this long
 
@@ -49,7 +50,7 @@ def dropped(board: Board, shelved: Collection[str | int], now_s: float) -> list[
 def decide_clear(board: Board, keys: Collection[str], why: Literal["normal", "unwatched"]) -> SignsCleared | None:
     for number, incident in board.open.items():
         if held := tuple(key for key in keys if key in incident.active):
-            return SignsCleared(number=number, keys=held, why=why)
+            return SignsCleared(number=number, keys=held[:MOST_CLEARED], why=why)
     return None
 
 

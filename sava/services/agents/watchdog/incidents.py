@@ -88,7 +88,7 @@ async def _show(incident: Incident, call: Call) -> Reply:
     t, bulletin = call.t, Bulletin(incident, (await call.site.state(FACILITY))[About], call.lang)
     first, steps, why, leading = incident.first, bulletin.timeline(), bulletin.explanation(), bulletin.leading
     try:
-        drawn: list[Block] = [*await plots(call.site, incident, leading[:MOST_PLOTTED], 600)]
+        drawn: list[Block] = [*await plots(call.site, incident, leading, 600)]
     except (Failed, Refused, TimeoutError):
         drawn = [t("The history did not answer, so there is no plot.", "История не ответила, графика нет.")]
     shown = steps if len(steps) <= MOST_STEPS else [*steps[: MOST_STEPS // 2], *steps[-MOST_STEPS // 2 :]]

@@ -92,6 +92,8 @@ class Pager:
                             self._waiting.add(number)
                     except Failed:  # the log is away
                         self._waiting.add(number)
+                    except Exception:  # one message that can't be made must not silence the others
+                        logger.exception("no message could be made of incident %d", number)
                 self._threads = {number: thread for number, thread in self._threads.items() if board.get(number)}
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._wake.wait(), 0.25 if self._waiting else None)
