@@ -88,7 +88,7 @@ class Twin:
                 _replace(self._autosave.with_name(ADDRESS_FILE), address)
             server = asyncio.create_task(self._server.run())
             for number in (SIGINT, SIGTERM):
-                asyncio.get_running_loop().add_signal_handler(number, server.cancel)
+                asyncio.get_running_loop().add_signal_handler(number, self._end)
             ready()
             for tick in itertools.count(1):
                 await asyncio.wait([server], timeout=TICK_S)
@@ -96,8 +96,12 @@ class Twin:
                     break
                 await self._tick(tick)
                 self.save()
-        if not server.cancelled():
-            server.result()
+        server.result()
+
+    def _end(self) -> None:
+        """At once: caproto's tasks catch their cancellation, so waiting for them may never end."""
+        self.save()
+        os._exit(0)
 
     async def _tick(self, tick: int) -> None:
         """Tick 0 updates every channel."""
@@ -134,7 +138,7 @@ class Twin:
 
     async def _act(self, verb: str, args: dict[str, Any]) -> Any:
         if verb == "truth":
-            self.plant.advance()
+            await self._tick(0)  # so that the channels agree with it
             return self.plant.truth()
         result = asdict(self.plant.inject(**args)) if verb == "inject" else list(map(asdict, self.plant.clear(**args)))
         await self._tick(0)  # whoever asked may read at once

@@ -52,8 +52,8 @@ OVER = Problem(
 )
 STALE = Problem(
     code=GONE,
-    en="That belongs to a practice that is over, so nothing was done.",
-    ru="Это относится к уже законченной тренировке, поэтому ничего не сделано.",
+    en="That belongs to a practice that is over or not yours, so nothing was done.",
+    ru="Это относится к уже законченной или чужой тренировке, поэтому ничего не сделано.",
 )
 
 

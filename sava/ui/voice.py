@@ -12,6 +12,7 @@ from sava.core.values import Refused, Text, Trouble
 from sava.ui.gateway import Ask, Gateway
 
 HEARD = Text(en="Heard: “{}”", ru="Услышано: «{}»")
+PRACTICE = Text(en="Practice. ", ru="Тренировка. ")
 logger = logging.getLogger(__name__)
 
 
@@ -40,8 +41,9 @@ async def ask_aloud(gateway: Gateway, who: Identity, content: bytes, media_type:
     spoken = {"text": heard, "voice": True, "files": (*ask.files, await keep("recording", audio))}
     reply = await gateway.ask(who, ask.model_copy(update=spoken))
     blocks: list[Block] = [HEARD(reply.lang).format(heard), *reply.blocks]
+    gist = PRACTICE(reply.lang) * (reply.machine == "practice") + aloud(reply, catalogue)
     try:
-        blocks.append(await keep("answer", await (await site.port(Mouth)).speak(aloud(reply, catalogue), reply.lang)))
+        blocks.append(await keep("answer", await (await site.port(Mouth)).speak(gist, reply.lang)))
     except Trouble as trouble:  # the written answer stands
         logger.warning("no spoken answer: %s", trouble)
     return reply.model_copy(update={"blocks": tuple(blocks), "data": reply.data | {"heard": heard}})

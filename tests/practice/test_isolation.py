@@ -1,7 +1,6 @@
 """A practice beside a real EPICS IOC that has the twin's channel names."""
 
 import re
-import time
 
 import psutil
 import pytest
@@ -176,14 +175,18 @@ def test_in_telegram_an_observer_practises_in_russian(real, telegram):
     olga.presses(olga.asks("измерь эмиттанс"), "Подтвердить")
     olga.presses(dict(olga.sees("[ТРЕНИРОВКА] Выполняется")), "Стоп")
     olga.sees("[ТРЕНИРОВКА] Остановлено")
+    olga.asks("тренировка: отключение клистрона")
+    alarm = eventually(lambda: [one for one in sava.events("NoticeIssued") if one["data"]["to"] == ["olga"]], 90)[0]
+    assert olga.sees(alarm["data"]["replies"]["ru"]["blocks"][0][:15])["text"].startswith("[ТРЕНИРОВКА]")
+    assert not any("[РЕАЛЬНАЯ МАШИНА]" in message.get("text", "") for message in olga.inbox)
     left = dict(olga.asks("установи CL1 HKICK в 0,2"))
     assert buttons(left) and "РЕАЛЬНАЯ МАШИНА" in olga.asks("закончить тренировку")["text"]
     olga.presses(left, "Подтвердить")
-    olga.sees("уже законченной тренировке")
+    olga.sees("уже законченной")
     assert puts(ioc, KICK) == before
 
 
-def test_on_the_page_the_practice_is_marked_and_the_real_stop_stays(real, tmp_path):
+def test_on_the_page_the_practice_is_marked_and_the_real_stop_stays(real):
     sava, ioc = real
     kim, before = Trainee(sava, "knowledge"), puts(ioc, KICK)
     with chromium() as browser:
@@ -198,7 +201,6 @@ def test_on_the_page_the_practice_is_marked_and_the_real_stop_stays(real, tmp_pa
             expect(page.locator("aside .trace").first).to_contain_text("rms")
             say(page, "grade me")
             expect(page.locator(".message").last).to_contain_text("Orbit error: passed")
-            page.screenshot(path="/tmp/tr_1.png")
             page.locator(".banners").get_by_role("button", name="End the practice").click()
             expect(page.locator("header .mark")).to_have_text("REAL MACHINE")
         with visit(browser, sava, Trainee(sava).name, locale="ru-RU", color_scheme="dark") as page:
@@ -207,8 +209,6 @@ def test_on_the_page_the_practice_is_marked_and_the_real_stop_stays(real, tmp_pa
             say(page, "установи CL1 HKICK в 0,1")
             long_real_run(sava, Trainee(sava))
             expect(page.locator(".beside")).to_contain_text("РЕАЛЬНАЯ МАШИНА")
-            time.sleep(4)
-            page.screenshot(path="/tmp/tr_2.png")
             page.locator(".beside").get_by_role("button", name="Стоп").click()
             expect(page.locator(".beside")).to_have_count(0)
             assert sava.events("RunFinished", "RunInterrupted")[-1]["data"]["outcome"] == "stopped"

@@ -1,6 +1,8 @@
 """How many practices run, when they stop, and what is kept."""
 
+import json
 import signal
+import socket
 import subprocess
 import sys
 
@@ -37,14 +39,14 @@ def test_places_are_limited_and_an_idle_twin_stops_and_frees_one(tmp_path):
 @pytest.mark.parametrize("ending", ["down", "crash"])
 def test_no_process_is_left_and_progress_is_kept(sava, ending):
     started = sava.json("ask", "тренировка: зависший пикап, вариант 2")
-    first, second = (sava.ask("покажи пикапы линака по x")["readings"] for _ in range(2))
-    still = {one["pv"] for one, other in zip(first, second, strict=True) if one["value"] == other["value"]}
-    while len(still) > 1:
-        still -= {
-            a["pv"]
-            for a, b in zip(first, sava.ask("покажи пикапы линака по x")["readings"], strict=True)
-            if a != b and a["value"] != b["value"]
-        }
+    looks = [sava.ask("покажи пикапы линака по x")["readings"]]
+
+    def unchanged():
+        looks.append(sava.ask("покажи пикапы линака по x")["readings"])
+        still = [same[0]["pv"] for same in zip(*looks, strict=True) if len({one["value"] for one in same}) == 1]
+        return len(still) == 1 and still
+
+    still = eventually(unchanged)
     hint = sava.json("ask", "дай подсказку")
     assert (started["data"]["seed"], hint["sources"][0]["source"]) == (2, "manual/diagnostics.en.md")
     sava.ask(f"запиши: завис пикап {still.pop().partition('PK')[2][0]}")
@@ -61,9 +63,6 @@ def test_no_process_is_left_and_progress_is_kept(sava, ending):
 
 
 def test_the_twin_ends_on_sigterm_while_clients_are_connected(tmp_path):
-    import json
-    import socket
-
     port, address = free_port(), tmp_path / "twin-backstage.json"
     command = [sys.executable, "-m", "sava.digital_twin", "--port", str(port), "--autosave", tmp_path / "twin.json"]
     with subprocess.Popen(command) as twin, socket.socket() as client, socket.socket() as backstage:

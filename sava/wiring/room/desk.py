@@ -27,7 +27,6 @@ from sava.ui.gateway import Ask, Gateway
 from sava.ui.glance import Glance
 
 LARGEST_FILE_BYTES = 5 * 2**20
-SETTLE_S = 1.5  # the twin's slow channels show a write within a second
 BROKE = Problem(code="internal", en="That failed inside the practice.", ru="Внутренняя ошибка тренировки.")
 logger = logging.getLogger(__name__)
 
@@ -38,7 +37,7 @@ class Desk:
         self._who, self._twin = Identity(name=trainee, via="web"), Backstage(self._site.home / "data")
         self._events: list[Event] = []
         self._notices: list[NoticeIssued] = []
-        self._mistake, self._used_s, self._written_s = "", time.monotonic(), 0.0
+        self._mistake, self._used_s = "", time.monotonic()
         self._site.listeners.enter_context(self._site.log.listen(self._hear))
 
     def _hear(self, record: Record[Event]) -> None:
@@ -46,8 +45,6 @@ class Desk:
             self._notices.append(record.event)
         elif record.actor == self._who.name:
             self._events.append(record.event)
-            if isinstance(record.event, WriteApplied):
-                self._written_s = time.monotonic()
 
     async def upset(self, faults: list[dict[str, Any]]) -> None:
         try:
@@ -101,13 +98,13 @@ class Desk:
         """The trainee is there, though they asked the trainer and not the twin."""
 
     async def on_evidence(self, pvs: list[str]) -> Evidence:
-        await asyncio.sleep(max(0, self._written_s + SETTLE_S - time.monotonic()))
+        truth = await asyncio.to_thread(self._twin.truth)  # first, since it brings the slow channels up to date
         await self._site.log.catch_up()
         events, readings = self._events, await (await self._site.port(Reader)).read(pvs, 10) if pvs else []
         applied = [event.reply.data for event in events if isinstance(event, RunEnded) and event.outcome == "applied"]
         world = World(await self._site.state(CATALOGUE), await self._site.state(FACILITY), Focus(), self._site.now())
         return Evidence(
-            truth=await asyncio.to_thread(self._twin.truth),
+            truth=truth,
             readings={reading.pv: reading for reading in readings},
             written=tuple(event.pv for event in events if isinstance(event, WriteApplied)),
             notes=tuple(_note(event.text, world) for event in events if isinstance(event, NoteRecorded)),
