@@ -3,7 +3,6 @@
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from sava.core.channels import Severity
 from sava.core.events import Record
 from sava.core.facility import About
 from sava.core.incidents import (
@@ -71,9 +70,8 @@ class Bulletin(NamedTuple):
     @property
     def headline(self) -> str:
         incident = self.incident
-        mark = "🔴" if incident.severity == Severity.MAJOR else "🟠"
         name = self._t("Incident", "Инцидент")
-        return f"{'🟢' if incident.calm_since else mark} {name} {incident.number} ({self.grade}): {self.status}"
+        return f"{'✓' if incident.calm_since else '⚠'} {name} {incident.number} ({self.grade}): {self.status}"
 
     @property
     def leading(self) -> list[Sign]:
