@@ -27,7 +27,7 @@ th, td { text-align: left; vertical-align: top; padding: .2rem .6rem .2rem 0; bo
 th { border-bottom-color: #888 }
 td.word { white-space: nowrap }
 td.prose { overflow-wrap: anywhere; min-width: 9rem }
-tr, figure { break-inside: avoid }
+tr, figure, .short { break-inside: avoid }
 figure { margin: .8rem 0 }
 img { display: block; width: 100%; max-width: 44rem }
 footer { margin-top: 2rem; border-top: 1px solid #888 }
@@ -121,4 +121,5 @@ class Document(NamedTuple):
         rows = "\n".join(f"<tr>{''.join(map(cell, row))}</tr>" for row in table.rows[:MOST_ROWS])
         more = len(table.rows) - MOST_ROWS
         rest = f"<p>{self._t(f'Rows left out: {more}.', f'Пропущено строк: {more}.')}</p>" * (more > 0)
-        return f'<div class="table"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>{rest}'
+        look = "table short" if len(table.rows) <= 15 else "table"
+        return f'<div class="{look}"><table><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table></div>{rest}'

@@ -61,6 +61,13 @@ def test_one_shared_step_is_a_coincidence_and_a_shared_drift_is_doubtful():
     assert (links.found[0].events, links.compared, links.constant, links.short) == (1, 3, [2], [3])
 
 
+def test_one_shared_ramp_is_a_coincidence_too():
+    random, ramp = np.random.default_rng(4), np.clip(np.arange(200.0) - 150, 0, 20)
+    rows = np.array([ramp, *random.normal(size=(170, 200))])
+    (link,) = correlate(ramp + random.normal(0, 0.15, 200), rows, 45).found
+    assert (link.row, link.verdict, link.lag) == (0, "coincident", 0)
+
+
 @pytest.mark.parametrize("target", [np.empty(0), np.arange(5.0), np.full(50, np.nan), np.ones(50)])
 def test_a_short_empty_or_constant_target_has_no_links(target):
     links = correlate(target, np.random.default_rng(3).normal(size=(4, len(target))), 10)

@@ -16,6 +16,7 @@ LEAST_POINTS = 20
 FALSE_ALARM = 0.01  # of any channel being called clear, when none is linked
 MANY_EVENTS, STRETCHES = 8, 32
 COINCIDENT_R, DOUBTFUL_R = 0.6, 0.7
+RAMP_R, RAMP_CHANGES_R = 0.95, 0.4
 AT_ONCE = 100  # rows, so that the work stays in the cache
 
 Singles = NDArray[np.float32]
@@ -74,6 +75,8 @@ def correlate(target: Floats, rows: Floats, most_lag: int = 0) -> Links:
         by_levels = np.where(np.minimum(levels.events, levels.spread) >= MANY_EVENTS, levels.usual * tries, 1)
         by_changes = changes.wary * tries
         coincide = (changes.usual * tries < FALSE_ALARM) & (abs(changes.r) >= COINCIDENT_R)
+        # One slow ramp is too few changes for that test, but near-equal levels back it up.
+        coincide |= (abs(levels.r) >= RAMP_R) & (changes.r * np.sign(levels.r) >= RAMP_CHANGES_R) & (changes.usual < 0.05)
         chance = np.minimum(by_levels, by_changes)
         for i in np.flatnonzero((chance < FALSE_ALARM) | coincide | (abs(levels.r) >= DOUBTFUL_R)):
             verdict: Verdict = "clear" if chance[i] < FALSE_ALARM else "coincident" if coincide[i] else "doubtful"

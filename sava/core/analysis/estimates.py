@@ -109,6 +109,11 @@ class Side(NamedTuple):
     points: int
     independent: float
 
+    @property
+    def wanders(self) -> bool:
+        """It drifts or steps, so it has no one level."""
+        return self.independent < min(self.points / 5, 2 * LEAST_INDEPENDENT)
+
 
 # lost and back: there are enough valid points on one side only.
 Change = Literal["shifted", "lost", "back", "noisier", "calmer", "same", "unknown"]

@@ -98,7 +98,7 @@ async def compare_before_after(args: CompareBeforeAfter, call: Call) -> Reply:
     sides = zip(await _means(before, pvs, step_s), await _means(after, pvs, step_s), strict=True)
     differences = await asyncio.to_thread(lambda: [difference(a, b, len(pvs)) for a, b in sides])
     found, order = dict(zip(pvs, differences, strict=True)), list(CHANGES)
-    ranked = sorted(pvs, key=lambda pv: (order.index(found[pv].change), -found[pv].sigmas))
+    ranked = sorted(pvs, key=lambda pv: (order.index(found[pv].change), _unsteady(found[pv]), -found[pv].sigmas))
     changed = [pv for pv in ranked if found[pv].change not in ("same", "unknown")]
     shown = ranked if len(pvs) <= MOST_SHOWN else changed[:MOST_SHOWN]
     rows = [_row(study, pv, found[pv], *own) for pv, own in zip(shown, await labels(call.site, shown), strict=True)]
@@ -119,6 +119,10 @@ async def compare_before_after(args: CompareBeforeAfter, call: Call) -> Reply:
     return say(*blocks, data=data, pvs=tuple(shown))
 
 
+def _unsteady(found: Difference) -> bool:
+    return bool(found.before and found.after and found.before.wanders)
+
+
 def _row(study: Study, pv: str, found: Difference, units: str, states: tuple[str, ...]) -> tuple[str, ...]:
     def level(side: Side | None) -> str:
         if side and not side.deviation:
@@ -133,7 +137,8 @@ def _row(study: Study, pv: str, found: Difference, units: str, states: tuple[str
     if found.before and found.after and not states:
         by = found.after.mean - found.before.mean
         shift = "+" * (by > 0) + (study.within(by, found.margin, units) if found.margin else study.show(by, units))
-    return pv, level(found.before), level(found.after), shift, CHANGES[found.change](study.lang)
+    remark = study.t("; it was already moving", "; менялся и до того") * _unsteady(found)
+    return pv, level(found.before), level(found.after), shift, CHANGES[found.change](study.lang) + remark
 
 
 def _caveats(study: Study, found: dict[str, Difference], changed: int, shown: int, step_s: int) -> list[Block]:
@@ -147,7 +152,7 @@ def _caveats(study: Study, found: dict[str, Difference], changed: int, shown: in
         )
     ]
     if changed > shown:
-        notes.append(study.t(f"The {shown} largest are shown.", f"Показаны {shown} наибольших."))
+        notes.append(study.t(f"The {shown} clearest are shown.", f"Показаны {shown} самых явных."))
     if unknown:
         notes.append(study.t("Too little valid data: ", "Мало достоверных данных: ") + some_of(unknown, 3) + ".")
     sides = [(one.before.points if one.before else 0, one.after.points if one.after else 0) for one in found.values()]

@@ -133,6 +133,8 @@ def _plots(study: Study, own: Series, best: Series, y: Floats, x: Floats) -> lis
     both = np.unique([*both[:: len(both) // 1000 + 1], *(both[pick(one[both])] for pick in EXTREMES for one in (x, y))])
     cloud = Series(label=own.label, x=x[both], y=y[both], units=own.units, style="points")
     x_label = ", ".join(filter(None, (best.label, study.per(best.units, ""))))
+    if best.units == own.units:  # on one axis, the larger would flatten the other
+        best = best.model_copy(update={"units": f"{best.units} (2)", "label": f"{best.label} (2)"})
     return [
         Plot(
             title=study.t("The best match", "Лучшее совпадение"), series=(own, best), timezone=study.about.timezone.key

@@ -123,9 +123,9 @@ async def incident_report(args: IncidentReport, call: Call) -> Reply:
     parts = await Sections.of(call, began - AROUND_INCIDENT, ended + AROUND_INCIDENT)
     bulletin, seqs = Bulletin(incident, parts.about, call.lang), [record.seq for record in incident.records]
     signs: list[tuple[str, ...]] = [
-        (parts.clock(sign.began_at.timestamp()), sign.pv, sign.text(call.lang)) for sign in bulletin.leading
+        (parts.clock(sign.began_at.timestamp()), sign.pv, sign.text(call.lang)) for sign in bulletin.leading[:MOST_SIGNS]
     ]
-    state = f"{bulletin.grade}: {bulletin.status}."
+    state = f"{bulletin.grade}: {bulletin.status}. " + parts.t("Channels: ", "Каналов: ") + f"{len(incident.pvs)}."
     overview: list[Block] = [state, *parts.table("Began|Channel|What", "Начало|Канал|Что", signs)]
     source = parts.t("Events {} to {}, listed in the timeline.", "События с {} по {}, перечислены в хронологии.")
     sections = [Section(parts.t("What happened", "Что произошло"), source.format(seqs[0], seqs[-1]), overview)]
@@ -133,14 +133,14 @@ async def incident_report(args: IncidentReport, call: Call) -> Reply:
         seq = max(record.seq for record in incident.records if isinstance(record.event, IncidentExplained))
         source = parts.t(f"Event {seq}: SAVA's own findings.", f"Событие {seq}: выводы SAVA.")
         sections.append(Section(parts.t("Likely cause", "Вероятная причина"), source, explanation.blocks))
-    steps: list[tuple[str, ...]] = [(parts.clock(s.at.timestamp()), s.text, str(s.seq)) for s in bulletin.timeline()]
-    sections += parts.listed(parts.t("Timeline", "Хронология"), "Time|What", "Время|Что", steps, [])
     if pvs := list(filter((await site.state(POLICY)).readable, (sign.pv for sign in bulletin.leading)))[:MOST_SIGNS]:
         sections.append(await parts.over_range(parts.t("Channels", "Каналы"), "GetHistory", pvs=pvs))
     if ended > began:
         ranges = [time.isoformat() for time in (parts.start, began, began, min(ended, began + AROUND_INCIDENT))]
         title = parts.t("Before it and during it", "До инцидента и во время него")
         sections.append(await parts.ask(title, "CompareBeforeAfter", ranges=ranges))
+    steps: list[tuple[str, ...]] = [(parts.clock(s.at.timestamp()), s.text, str(s.seq)) for s in bulletin.timeline()]
+    sections += parts.listed(parts.t("Timeline", "Хронология"), "Time|What", "Время|Что", steps, [])
     sections += [*await parts.writes(), *await parts.entries()]
     return await _issue(parts, f"incident-{number}", parts.t(f"Incident {number}", f"Инцидент {number}"), sections)
 

@@ -1,7 +1,7 @@
 """The parts that reports are made of. Each comes from events, and names them."""
 
 import asyncio
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -86,14 +86,16 @@ class Sections(Study):
     async def writes(self) -> list[Section]:
         found, notes = await self.rows("setpoints", source=("sava", "outside"))
 
-        def move(row: Any) -> str:
-            ends = (row.old_state or row.old_value), (row.new_state or row.new_value)
-            return f"{show(ends[0])} → {show(ends[1], row.units or '', self.lang)}"
-
-        outside = self.t("outside SAVA", "вне SAVA")
-        rows: list[tuple[str, ...]] = [
-            (self.clock(r.at.timestamp()), r.pv, move(r), r.operator or outside, str(r.seq)) for r in found
-        ]
+        rows, by_run = list[tuple[str, ...]](), defaultdict(list)
+        for row in found:  # a scan's many writes are one line
+            by_run[row.run or row.id, row.pv].append(row)
+        for writes in by_run.values():
+            first, last = writes[0], writes[-1]
+            old, new = first.old_state or first.old_value, last.new_state or last.new_value
+            move = f"{show(old)} → {show(new, last.units or '', self.lang)}"
+            move += self.t(f", in {len(writes)} writes", f", записей: {len(writes)}") * (last is not first)
+            who, seqs = first.operator or self.t("outside SAVA", "вне SAVA"), dict.fromkeys((first.seq, last.seq))
+            rows.append((self.clock(first.at.timestamp()), first.pv, move, who, "–".join(map(str, seqs))))
         title = self.t("Setpoint changes", "Изменения уставок")
         return self.listed(title, "Time|Channel|Change|Who", "Время|Канал|Изменение|Кто", rows, notes)
 

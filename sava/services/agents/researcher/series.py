@@ -21,7 +21,7 @@ from sava.core.values import Text
 from sava.services.agents.researcher import agent
 from sava.services.agents.researcher.study import DEADLINE_S, MOST_CHANNELS, MOST_PLOTTED, STEPS, Ranged, Study
 
-SPECTRUM_POINTS, BARS = 2**20, 40
+SPECTRUM_POINTS, BARS, UNEVEN_SHARE = 2**20, 40, 0.1
 
 
 class OfChannels(Ranged):
@@ -178,6 +178,10 @@ def _spectrum(study: Study, trace: Trace, summary: Summary) -> Finding:
         f"Виден диапазон {low}–{high}; более быстрые колебания отражаются в него. "
         f"Отрезков без пропусков: {found.segments}, в них {found.used:.0%} достоверных данных.",
     )
+    steps = np.diff(trace.time_s[trace.valid]) / (usual_step_s(trace, study.span[0]) or 1)
+    if np.mean(abs(steps - 1) > 0.5) > UNEVEN_SHARE:
+        en = " The samples come unevenly, so high frequencies read low."
+        note += study.t(en, " Отсчёты идут неравномерно, и высокие частоты занижены.")
     curve = Series(label=trace.pv, x=found.frequency_hz, y=found.density, units=study.per(trace.units, f"√{hz}"))
     data = {"peaks": [peak._asdict() for peak in found.peaks], "step_s": step_s, "segments": found.segments}
     return Finding(list(rows), note, Plot(title=study.t("Spectrum", "Спектр"), series=(curve,), x_label=hz), data)
