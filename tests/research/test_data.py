@@ -138,7 +138,9 @@ def test_a_reader_reads_only_the_views_and_keeps_them_through_a_rebuild(site):
     url = site.json("readers", "add", "anna")["url"]
     with psycopg.connect(site.url, autocommit=True) as owner, psycopg.connect(url, autocommit=True) as anna:
         owner.execute("CREATE VIEW public.mine AS SELECT text FROM sava_research.entries WHERE kind = 'note'")
-        before = {name: anna.execute(f"TABLE {name} ORDER BY id").fetchall() for name in ("entries", "scans", "setpoints")}
+        before = {
+            name: anna.execute(f"TABLE {name} ORDER BY id").fetchall() for name in ("entries", "scans", "setpoints")
+        }
         site.run("rebuild")
         assert before == {name: anna.execute(f"TABLE {name} ORDER BY id").fetchall() for name in before}
         assert owner.execute("TABLE public.mine").fetchall() == [(text,) for text in NOTES]

@@ -76,7 +76,9 @@ def correlate(target: Floats, rows: Floats, most_lag: int = 0) -> Links:
         by_changes = changes.wary * tries
         coincide = (changes.usual * tries < FALSE_ALARM) & (abs(changes.r) >= COINCIDENT_R)
         # One slow ramp is too few changes for that test, but near-equal levels back it up.
-        coincide |= (abs(levels.r) >= RAMP_R) & (changes.r * np.sign(levels.r) >= RAMP_CHANGES_R) & (changes.usual < 0.05)
+        coincide |= (
+            (abs(levels.r) >= RAMP_R) & (changes.r * np.sign(levels.r) >= RAMP_CHANGES_R) & (changes.usual < 0.05)
+        )
         chance = np.minimum(by_levels, by_changes)
         for i in np.flatnonzero((chance < FALSE_ALARM) | coincide | (abs(levels.r) >= DOUBTFUL_R)):
             verdict: Verdict = "clear" if chance[i] < FALSE_ALARM else "coincident" if coincide[i] else "doubtful"

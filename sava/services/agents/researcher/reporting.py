@@ -123,7 +123,8 @@ async def incident_report(args: IncidentReport, call: Call) -> Reply:
     parts = await Sections.of(call, began - AROUND_INCIDENT, ended + AROUND_INCIDENT)
     bulletin, seqs = Bulletin(incident, parts.about, call.lang), [record.seq for record in incident.records]
     signs: list[tuple[str, ...]] = [
-        (parts.clock(sign.began_at.timestamp()), sign.pv, sign.text(call.lang)) for sign in bulletin.leading[:MOST_SIGNS]
+        (parts.clock(sign.began_at.timestamp()), sign.pv, sign.text(call.lang))
+        for sign in bulletin.leading[:MOST_SIGNS]
     ]
     state = f"{bulletin.grade}: {bulletin.status}. " + parts.t("Channels: ", "Каналов: ") + f"{len(incident.pvs)}."
     overview: list[Block] = [state, *parts.table("Began|Channel|What", "Начало|Канал|Что", signs)]

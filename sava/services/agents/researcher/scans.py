@@ -124,7 +124,9 @@ async def analyse_scan(args: AnalyseScan, call: Call) -> Reply:
                 Series(label=f"#{other.entry}", x=theirs.x, y=gapped(theirs.y), units=curve.units, style="points")
             )
             data[pv] |= {"difference": by, "difference_margin": margin}
-        plots.append(Plot(title=pv, series=tuple(series), x_label=f"{scan.pv}, {study.per(scan.units, '')}".rstrip(", ")))
+        plots.append(
+            Plot(title=pv, series=tuple(series), x_label=f"{scan.pv}, {study.per(scan.units, '')}".rstrip(", "))
+        )
     blocks: list[Block] = [*study.table("Reading|Slope|r|Dependence", "Показание|Наклон|r|Зависимость", rows)]
     if other:
         en, ru = (
