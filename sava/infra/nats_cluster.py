@@ -1,6 +1,7 @@
 """Three NATS nodes with TLS: their keys and configuration, and connecting to them."""
 
 import json
+import logging
 import ssl
 from collections.abc import Collection
 from contextlib import AbstractAsyncContextManager
@@ -14,6 +15,9 @@ from sava.infra.home import Home
 from sava.infra.nats_rights import ADMIN, users
 from sava.infra.nats_server import storage
 from sava.infra.nats_stream import connected, inbox_of
+
+# nats-py's TLS connections make asyncio say this as they close, and it means nothing.
+logging.getLogger("asyncio").addFilter(lambda record: "eof_received()" not in str(record.msg))
 
 
 class Cluster:

@@ -1,5 +1,6 @@
 """A whole cluster on loopback. A thread stands in for systemd, and runs the commands of the generated units."""
 
+import asyncio
 import json
 import os
 import random
@@ -16,10 +17,15 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import httpx
+import nats.errors
 
-from sava.core.cluster import ROUTE_PORT_ABOVE
+from sava.core.cluster import ROUTE_PORT_ABOVE, ClusterSettings
+from sava.infra import nats_cluster
+from sava.infra.home import Home
+from sava.infra.nats_log import copies_of
+from sava.infra.nats_stream import STREAM
 from sava.infra.processes import die_with_parent
-from sava.wiring.assembly import discover
+from sava.wiring.assembly import discover, load_settings
 from tests.support.installation import Installation, eventually
 from tests.support.postgres import Postgres
 
@@ -53,7 +59,7 @@ class Cluster(Installation):
     def __init__(self, home, *generate_options, only=None, **options):
         super().__init__(home, *generate_options, **options)
         self._only, self._wanted, self._closing = only, set(), False
-        self.processes, self.commands = {}, {}
+        self.processes, self.commands, self._monitors = {}, {}, httpx.Client(trust_env=False)
         # Children die with the thread that started them, so one thread starts them all.
         self._supervisor = threading.Thread(target=self._supervise, daemon=True)
 
@@ -115,11 +121,31 @@ class Cluster(Installation):
 
     def probe(self, name, path):
         with suppress(httpx.HTTPError):
-            return httpx.get(f"http://{self.replicas[name]['monitor']}/{path}", verify=False, trust_env=False)
+            return self._monitors.get(f"http://{self.replicas[name]['monitor']}/{path}")
+
+    def is_ready(self, name):
+        return bool((said := self.probe(name, "readyz")) and said.is_success)
 
     def wait_ready(self, *names):
         for name in names:
-            eventually(lambda name=name: (said := self.probe(name, "readyz")) and said.is_success, STARTS_S)
+            eventually(lambda name=name: self.is_ready(name), STARTS_S)
+
+    def connected(self, user):
+        return nats_cluster.Cluster(home := Home(self.home), load_settings(home)[ClusterSettings]).connected(user)
+
+    def _log_info(self):
+        async def ask():
+            async with self.connected("admin") as admin:
+                return await admin.jetstream().stream_info(STREAM)
+
+        with suppress(nats.errors.Error, TimeoutError):
+            return asyncio.run(ask())
+
+    def log_leader(self):
+        return eventually(lambda: (info := self._log_info()) and info.cluster.leader, STARTS_S)
+
+    def wait_for_copies(self, copies):
+        eventually(lambda: time.sleep(1) or ((info := self._log_info()) and copies_of(info) == copies), STARTS_S)
 
     def leader(self, work):
         """The replica that holds the lease, if one does."""

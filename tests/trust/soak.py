@@ -31,18 +31,24 @@ class Operator(threading.Thread):
     def __init__(self, sava):
         super().__init__(daemon=True)
         self.sava, self.told, self.proposed, self.applied, self.leaving = sava, {}, set(), 0, False
+        self._values = itertools.count(1)
+
+    def write(self):
+        """Whether it was applied."""
+        reply = set_to(self.sava, **{name: next(self._values) for name in CHANNELS})
+        if not reply["proposal"]:
+            self.sava.tool("ReviewRun")
+            return False
+        self.proposed.add(run := reply["proposal"]["id"])
+        self.told[run] = self.sava.confirm(reply)["data"]["outcome"]
+        self.applied += self.told[run] == "applied"
+        return self.told[run] == "applied"
 
     def run(self):
-        values = itertools.count(1)
         while not self.leaving:
             with suppress(httpx.HTTPError):
-                reply = set_to(self.sava, **{name: next(values) for name in CHANNELS})
-                if reply["proposal"]:
-                    self.proposed.add(run := reply["proposal"]["id"])
-                    self.told[run] = self.sava.confirm(reply)["data"]["outcome"]
-                    self.applied += self.told[run] == "applied"
+                if self.write():
                     continue
-                self.sava.tool("ReviewRun")
             time.sleep(0.05)
 
 
@@ -65,7 +71,13 @@ def soak(folder, kills, seed):
         eventually(lambda before=operator.applied: operator.applied > before, timeout_s=120)
         operator.leaving = True
         operator.join()
-        events, intact = sava.events(), sava.json("audit", "verify")["ok"]
+        counts, faults = tally(sava, ioc, operator)
+    return {"kills": dict(killed)} | counts, faults
+
+
+def tally(sava, ioc, operator):
+    """What happened, and how often each thing happened that never may."""
+    events, intact = sava.events(), sava.json("audit", "verify")["ok"]
     puts = Counter(float(line.split()[1]) for line in ioc.errors.read_text().splitlines() if line.startswith("put "))
 
     def facts(*types):
@@ -76,7 +88,7 @@ def soak(folder, kills, seed):
     endings = {end["run"]: end["outcome"] for end in facts("RunFinished", "RunInterrupted", "EnvelopeVoided")}
     lost = operator.proposed - {proposal["id"] for proposal in facts("EnvelopeProposed")}
     lost |= {run for run, outcome in operator.told.items() if outcome == "applied" and endings.get(run) != outcome}
-    counts = {"kills": dict(killed), "events": len(events), "intents": len(intents), "puts": puts.total()}
+    counts = {"events": len(events), "intents": len(intents), "puts": puts.total()}
     faults = {
         "repeated puts": sum(count > 1 for count in puts.values()),
         "puts without an intent": len(puts.keys() - intents.values()),

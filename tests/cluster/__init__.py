@@ -1,0 +1,1 @@
+"""SAVA as separate processes on three NATS nodes and PostgreSQL."""
