@@ -19,11 +19,11 @@ from sava.core.ports import AnEvent, Conflict, Delivery
 from sava.core.rights import genuine
 from sava.core.values import Failed
 from sava.infra.metrics import count
-from sava.infra.nats_stream import DELIVER, LIVE, PREFIX, STREAM, TIMEOUT_S, get_stored, read_stream, unreachable
+from sava.infra.nats_reading import describe, get_stored, read_stream
+from sava.infra.nats_stream import DELIVER, LIVE, PREFIX, STREAM, TIMEOUT_S, asking, unreachable
 
 ACK_WAIT_S = 3
 LOST_RACE = (10071, 10164)
-SMALL_GAP = 10
 COPIES = Gauge("sava_log_copies", "NATS nodes that hold the log and are in touch; 0 while it is not answering.")
 logger = logging.getLogger(__name__)
 
@@ -60,7 +60,6 @@ class NatsLog:
 
     def __init__(self, client: Client) -> None:
         self._client = client
-        self._js = client.jetstream(timeout=TIMEOUT_S)
         self._listeners: dict[object, Callable[[Record[Event]], None]] = {}
         self._behind = asyncio.Event()
         self.position = 0
@@ -155,7 +154,7 @@ class NatsLog:
         )
         with unreachable(self._client):
             subscription = await self._client.subscribe(DELIVER + name, queue=name, cb=on_message)
-            await self._js.add_consumer(STREAM, config)
+        await asking(self._client, lambda js: js.add_consumer(STREAM, config))
         try:
             yield
         finally:
@@ -164,8 +163,7 @@ class NatsLog:
 
     async def _end(self) -> int:
         try:
-            with unreachable(self._client):
-                info = await self._js.stream_info(STREAM)
+            info = await describe(self._client)
         except Failed:
             COPIES.set(0)
             raise
@@ -188,10 +186,6 @@ class NatsLog:
                 await self.catch_up()
 
     async def _fill(self, until: int) -> None:
-        # A bulk read needs a consumer, on which all of a cluster must agree first.
-        while 0 < until - self.position <= SMALL_GAP and (one := await get_stored(self._client, ">", self.position)):
-            if one.seq > self.position:
-                self._decode_and_pass_on(one)
         async for batch in self.read(self.position, until):
             for stored in batch:
                 if stored.seq > self.position:

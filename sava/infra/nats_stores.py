@@ -7,12 +7,13 @@ from contextlib import asynccontextmanager, suppress
 import nats.errors
 from nats.aio.client import Client
 from nats.aio.msg import Msg
+from nats.js import JetStreamContext
 from nats.js.errors import KeyNotFoundError, KeyWrongLastSequenceError, NotFoundError
 from nats.js.kv import KeyValue
 from nats.js.object_store import ObjectStore
 
 from sava.core.ports import Conflict, Item
-from sava.infra.nats_stream import SIGNAL, unreachable
+from sava.infra.nats_stream import BLOBS, SHELF, SIGNAL, asking, unreachable
 
 
 class NatsBlobs:
@@ -29,9 +30,12 @@ class NatsBlobs:
         return sha256
 
     async def get(self, sha256: str) -> bytes | None:
-        with unreachable(self._client), suppress(NotFoundError):
-            return (await self._store.get(sha256)).data or b""
-        return None
+        async def download(js: JetStreamContext) -> bytes | None:
+            with suppress(NotFoundError):
+                return (await (await js.object_store(BLOBS)).get(sha256)).data or b""
+            return None
+
+        return await asking(self._client, download)
 
 
 class NatsShelf:
@@ -58,12 +62,15 @@ class NatsShelf:
             await self._bucket.delete(key)
 
     async def keys(self, prefix: str) -> list[str]:
-        with unreachable(self._client):
-            watcher, keys = await self._bucket.watch(f"{prefix}.>", ignore_deletes=True, meta_only=True), []
+        async def listing(js: JetStreamContext) -> list[str]:
+            bucket, keys = await js.key_value(SHELF), []
+            watcher = await bucket.watch(f"{prefix}.>", ignore_deletes=True, meta_only=True)
             while entry := await watcher.updates():
                 keys.append(entry.key)
             await watcher.stop()
-        return keys
+            return keys
+
+        return await asking(self._client, listing)
 
 
 class NatsSignals:

@@ -68,7 +68,8 @@ class Cluster(Installation):
         self.replicas = {one["name"]: one for one in replicas if self._only is None or one["service"] in self._only}
         for unit in (self.home / "cluster/systemd").glob("*/*.service"):
             name, command = unit.stem.removeprefix("sava-"), re.search("ExecStart=(.*)", unit.read_text())[1]
-            self.commands[name] = shlex.split(command)
+            words = shlex.split(command)
+            self.commands[name] = [*self.command, *words[words.index("run") :]] if "run" in words else words
         self.nodes = sorted(name for name in self.commands if name.startswith("nats-"))
         (self.home / "logs").mkdir(exist_ok=True)
         self.begin(*self.nodes)
