@@ -34,6 +34,5 @@ def main():
         print(f"slowest return: {max(worst.values())} s, after {max(worst, key=worst.get)} (target 15)")
         print(*chaos.tally(), "(target: none of these)", sep="\n")
         print(f"a read: {spread([timed_ms(lambda: sava.ask('read W:A')) for _ in range(100)])}")
-        print(
-            f"a proposal and its run: {spread([timed_ms(lambda n=n: sava.confirm(set_to(sava, W_A=n))) for n in range(30)])}"
-        )
+        writes = [timed_ms(lambda value=value: sava.confirm(set_to(sava, W_A=value))) for value in range(30)]
+        print(f"a proposal and its run: {spread(writes)}")

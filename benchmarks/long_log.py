@@ -17,8 +17,9 @@ from sqlalchemy import make_url
 
 from benchmarks import installation, spread, timed_ms
 from sava.infra.home import Home
+from sava.infra.nats_reading import read_stream
 from sava.infra.nats_server import find_server
-from sava.infra.nats_stream import PREFIX, STREAM, read_stream
+from sava.infra.nats_stream import PREFIX, STREAM
 from sava.infra.processes import Child
 from sava.wiring.local_nats import as_admin
 from tests.support.installation import eventually

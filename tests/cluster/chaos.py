@@ -55,10 +55,7 @@ class Chaos:
 
     def _note(self, number):
         text = f"chaos note {number}."
-        return (
-            not self._sava.ask("", call={"tool": "ActionRecord", "args": {"text": text}}, aside=True)["problem"]
-            and text
-        )
+        return not self._sava.tool("ActionRecord", text=text)["problem"] and text
 
     @contextmanager
     def under_load(self):

@@ -97,7 +97,8 @@ def test_prometheus_sees_the_work_and_a_watchdog_gone_silent(site, tmp_path):
     with prometheus(sava, tmp_path) as holds:
         sava.tool("ReviewRun")
         assert outcome(sava, set_to(sava, W_C=0.125)) == "applied"
-        assert sava.value("W:C") == 0.125 and (refused := set_to(sava, W_C=-1)["problem"])
+        assert sava.value("W:C") == 0.125
+        refused = set_to(sava, W_C=-1)["problem"]
         site.model.script("I can't tell.")
         sava.ask("colourless green ideas sleep furiously")
         (sava.home / "broken").touch()
