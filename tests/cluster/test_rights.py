@@ -36,7 +36,8 @@ async def trying(nodes, user):
         async def allowed(subject, body=b"{}"):
             before = client.last_error
             await client.publish(subject, body, reply=client.new_inbox())
-            await client.flush()
+            for _ in range(2):  # the first ping can overtake the message
+                await client.flush()
             return client.last_error is before
 
         yield allowed
