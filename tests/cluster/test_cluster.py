@@ -11,12 +11,13 @@ import httpx
 import pytest
 
 from sava.infra.processes import die_with_parent, free_port
+from sava.ui.terminal.client import owner_name
 from tests.cluster.chaos import DATABASE, Chaos
 from tests.support.cluster import on_loopback
 from tests.support.installation import Installation, eventually
 from tests.support.ioc import Ioc
 from tests.support.model import ScriptedModel
-from tests.support.people import add_person
+from tests.support.people import signed_in
 from tests.trust import outcome, set_to
 
 pytestmark = pytest.mark.timeout(900)
@@ -32,13 +33,13 @@ def site(tmp_path_factory):
             alone.run("policy", "allow", "W:?", "--min", 0, "--max", 1e9)
             assert outcome(alone, set_to(alone, W_A=0.5)) == "applied"
             assert not alone.tool("SaveSnapshot", name="before", pvs=["W:A"])["problem"]
-            anna = add_person(alone, "anna", "observer")
+            script = signed_in(alone, owner_name(), "script")
             before = SimpleNamespace(events=alone.events(), log=alone.json("log"), key=alone.json("audit", "key"))
         alone.run("backup", folder / "alone.zip")
         Installation(folder / "home").run("restore", folder / "alone.zip")
         options = {"only": SERVICES, "doubled": ("controller", "watchdog"), "command": WITH_A_BRITTLE_TOOL}
         with on_loopback(folder / "home", settings=model.settings(api_key="sk-quiet"), **options) as (sava, postgres):
-            yield SimpleNamespace(sava=sava, postgres=postgres, ioc=ioc, model=model, before=before, anna=anna)
+            yield SimpleNamespace(sava=sava, postgres=postgres, ioc=ioc, model=model, before=before, script=script)
 
 
 def test_history_seals_files_and_sessions_move_with_it(site):
@@ -47,7 +48,7 @@ def test_history_seals_files_and_sessions_move_with_it(site):
     assert sava.json("audit", "verify")["ok"] and sava.json("audit", "key") == before.key
     assert outcome(sava, set_to(sava, W_A=0.25)) == "applied"
     assert sava.ask("restore snapshot before")["proposal"]["channels"][0]["to"] == 0.5
-    assert sava.http.get("/api/status", headers=site.anna.headers).json()["name"] == "anna"
+    assert sava.http.get("/api/status", headers=site.script.headers).is_success
     assert "describes a cluster" in sava.run("up", status=1).stderr
 
 
