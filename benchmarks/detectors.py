@@ -54,7 +54,9 @@ def quality(seeds):
             worst = {name: count for (kind, name), count in missed.items() if kind == fault}
             share = 1 - sum(worst.values()) / seeds / len(shapes)
             print(f"{title}, {fault}: {share:.1%} found (target 95%); missed of {seeds} each: {worst or 'none'}")
-        runs = [(name, n) for name in shapes | healthy for n in numbers[: max(2, seeds // 5)]]
+        # Each shape has its own seeds, or one unlucky draw would count once in every shape.
+        few = numbers[: max(2, seeds // 2)]
+        runs = [(name, n + seeds * place) for place, name in enumerate(shapes | healthy) for n in few]
         found = [(name, f) for name, n in runs for f in after_first_day((shapes | healthy)[name], n, days=2)]
         told, days = Counter(name for name, finding in found if finding.notify), 2 * len(runs)
         print(f"{title}, {days} healthy days: told {told.total() / days:.3f} a day (target 0.1) {dict(told)}", end="")

@@ -97,3 +97,13 @@ def test_any_numbers_at_any_times_give_finite_evidence(stretches, period_s):
     ]
     for _, finding in findings(values, period_s, detector):
         assert all(map(math.isfinite, finding[1:5]))
+
+
+def test_the_end_of_a_short_trip_is_no_step():
+    told = []
+    for start in range(300, 310):
+        for lasts in (3, 8, 12, 15, 18, 23, 27):
+            values = series(WHITE, start, 600)
+            values[start : start + lasts] += 1000
+            told += [(start, lasts) for _, f in findings(values) if f.notify and abs(f.value - 100) < 10]
+    assert told == []

@@ -178,8 +178,11 @@ class Detector:
         if typical and regime.measure(block, mean, before):
             self._stuck_at, self._resolution = self._repeats.limit(self._count), self._repeats.resolution
             self._liveliness = self._repeats.liveliness
-        if self._suspicion and self._settle(self._suspicion, block):
-            return
+        if self._suspicion:
+            if self._settle(self._suspicion, block):
+                return
+            if not self._suspicion and not self._low <= mean <= self._high:
+                mean = regime.level  # the tail of an episode that has just ended says nothing of the level
         if not self._frozen:
             self._repeats.learn(block, repeated)
         if self._suspicion:
