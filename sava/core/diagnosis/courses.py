@@ -89,7 +89,8 @@ class Course:
             return Text.same("?")
         if self.states:
             return Text.same(named(value, "", self.states, "en"))
-        # Enough digits for the change to show.
+        # Enough digits for the change to show, and none that are only noise.
+        value = round(value, -math.floor(math.log10(self.noise))) if self.noise else value
         share = abs(value / self.change) if self.change and math.isfinite(self.change) else 1
         return amount(float(value), self.units, 3 + int(math.log10(min(max(share, 1), 1e5))))
 

@@ -93,6 +93,8 @@ def _fitted(scene: Scene, shift: Shift, pv: str, column: Vector) -> Hypothesis |
     ]
     if doubt := shift.response.doubt:
         evidence.append(said("the matrix is in doubt: {why}", "матрица под сомнением: {why}", why=doubt))
+    explains = scene.reach([pv])
+    lone = len(explains & scene.moved.keys()) == 1  # the last corrector fits any change of the last pickup
     weights = (column / (column @ column)).tolist()
     nudge = Nudge(pv, {pickup.pv: (pickup.before, weight) for pickup, weight in zip(pickups, weights, strict=True)})
     return Hypothesis(
@@ -101,8 +103,8 @@ def _fitted(scene: Scene, shift: Shift, pv: str, column: Vector) -> Hypothesis |
         moved,
         said("a kick of {kick} in {plane} at or near {d}", "отклонение {kick} по {plane} на {d} или рядом", **facts),
         tuple(evidence),
-        0.8 / (1 + (misfit / 2) ** 2) * (0.8 if doubt else 1) * (0.7 if len(moved) == 1 else 1),
-        scene.reach([pv]),
+        0.8 / (1 + (misfit / 2) ** 2) * (0.8 if doubt else 1) * (0.7 if lone else 1),
+        explains,
         TOPIC,
         Remedy(said("Cancel the kick with {d}", "Скомпенсировать корректором {d}", **facts), nudge=nudge),
         {"kick": kick, "share": share},

@@ -7,7 +7,7 @@ from sava.services.agents.analyst.explaining import ExplainIncident
 from sava.services.agents.analyst.remedies import CheckRemedy, RemedyIncident
 
 INCIDENT = Phrases("incident|alarm|инцидент|инцидента|инциденту|инциденте|тревога|тревоги|тревогу|авария|аварии")
-WHICH = Phrases("number|no|last|latest|current|open|номер|№|последний|последнего|текущий|текущего")
+WHICH = Phrases("number|no|last|latest|current|open|номер|последний|последнего|текущий|текущего")
 IT = Phrases("it|that|this|это|этот|эту|этого|его")
 WHY = (
     "why|cause|caused|root cause|how come|explain|analyse|analyze|diagnose|investigate|what went wrong",
@@ -39,6 +39,7 @@ def _which(sentence: Sentence) -> tuple[bool, dict[str, int]]:
     """Whether an incident is spoken of, and its number if that is said or was just discussed."""
     named, last = bool(sentence.take(INCIDENT)), sentence.world.focus.call
     latest = named and sentence.take_all(WHICH)
+    sentence.drop(*(index for index, token in sentence if named and token.text in "#№"))
     sentence.take_all(IT)
     if named and len(found := numbers.every(sentence)) == 1 and found[0].value == int(found[0].value):
         sentence.drop(*found[0].span)
