@@ -106,7 +106,7 @@ class Notices:
                 return
             reply = replies.get(lang := await self._languages.of(name, account))
             lang, reply = (lang, reply) if reply else next(iter(replies.items()))
-            marked = reply.model_copy(update={"lang": lang, "machine": self._site.machine})
+            marked = reply.model_copy(update={"lang": lang, "machine": reply.machine or self._site.machine})
             try:
                 await step(record, Chat(account), marked, f"{self._screen.line.bot.id}.{account}.{place[:32]}")
                 return
