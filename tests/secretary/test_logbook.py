@@ -48,7 +48,7 @@ def test_words_are_found_in_either_language_with_person_tag_and_time(site):
     for text in ("who replaced the fuse?", "find entries about PK5", "what did Boris write this shift?"):
         assert found(site, text) == [fuse], text
     assert found(site, "find entries about cooling") == [leak]
-    assert found(site, "find entries about the hose from last year") == []
+    assert found(site, "find entries about the hose from yesterday") == []
     missed = site.ask("search the log for hose smoke")
     assert missed["data"]["entries"] == [] and found(site, missed["offers"][0]["words"]) == [leak]
 
@@ -123,7 +123,7 @@ def test_a_trip_is_open_counts_as_downtime_and_is_the_precedent_of_the_next(site
         return eventually(lambda: (shift := site.json("shift"))["downtime_s"] and shift["incidents"] and shift)
 
     shift = trip()
-    assert shift["trips"] and site.run("shift").stdout.splitlines()[1].startswith("Still open")
+    assert shift["trips"] and site.ask("shift summary")["blocks"][1].startswith("Still open")
     assert "Incident" in ask(site.anna, "I accept the shift")["text"]
     twin.clear()
     assert found(site, "has the klystron tripped before?") == []
