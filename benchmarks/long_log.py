@@ -5,7 +5,7 @@ import os
 import re
 import threading
 import time
-from contextlib import contextmanager
+from contextlib import asynccontextmanager, contextmanager
 from uuid import uuid4
 
 import psutil
@@ -41,28 +41,35 @@ def one_of_each(sava):
     return first, sava.json("status")["events"]
 
 
-async def repeat(sava, first, last, count):
-    """Fill the stream of a stopped installation, unsynced, with copies under new ids."""
+@asynccontextmanager
+async def filling(sava):
+    """A client of a stopped installation's stream, unsynced."""
     home = Home(sava.home)
     port, configuration = home.load(home.installation)["ports"]["nats"], home.folder("secrets") / "nats.conf"
     configuration.write_text(configuration.read_text().replace('"always"', '"2m"'))
     async with Child("nats", [find_server(), "-c", configuration], home.folder("logs")).kept_alive() as server:
         await server.listening(port)
         async with as_admin(home, port) as client:
-            for consumer in await client.jetstream().consumers_info(STREAM):  # the copies are history, not work
+            for consumer in await client.jetstream().consumers_info(STREAM):  # what is added is history, not work
                 await client.jetstream().delete_consumer(STREAM, consumer.name)
-            kinds = ("turn.*", "call.>", "envelope.*", "consent.*", "machine", "note.*")
-            pattern = [stored async for batch in read_stream(client, first, last, kinds) for stored in batch]
-            pieces = [OPAQUE_ID.split(s.subject.encode() + b" " + s.body) for s in pattern]
-            ids = [[int(id, 16) for id in OPAQUE_ID.findall(s.subject.encode() + b" " + s.body)] for s in pattern]
-            for copy in range(1, count // len(pattern) + 1):
-                for parts, own in zip(pieces, ids, strict=True):
-                    joined = b"".join(b"%s%012x" % (part, id ^ copy) for part, id in zip(parts, own, strict=False))
-                    subject, body = (joined + parts[-1]).split(b" ", 1)
-                    await client.publish(PREFIX + subject.decode(), body)
-                if copy % 100 == 0:
-                    await client.jetstream().publish(PREFIX + subject.decode(), body, timeout=60)
+            yield client
             await asyncio.sleep(2)
+
+
+async def repeat(sava, first, last, count):
+    """Fill the stream with copies under new ids."""
+    async with filling(sava) as client:
+        kinds = ("turn.*", "call.>", "envelope.*", "consent.*", "machine", "note.*")
+        pattern = [stored async for batch in read_stream(client, first, last, kinds) for stored in batch]
+        pieces = [OPAQUE_ID.split(s.subject.encode() + b" " + s.body) for s in pattern]
+        ids = [[int(id, 16) for id in OPAQUE_ID.findall(s.subject.encode() + b" " + s.body)] for s in pattern]
+        for copy in range(1, count // len(pattern) + 1):
+            for parts, own in zip(pieces, ids, strict=True):
+                joined = b"".join(b"%s%012x" % (part, id ^ copy) for part, id in zip(parts, own, strict=False))
+                subject, body = (joined + parts[-1]).split(b" ", 1)
+                await client.publish(PREFIX + subject.decode(), body)
+            if copy % 100 == 0:
+                await client.jetstream().publish(PREFIX + subject.decode(), body, timeout=60)
 
 
 @contextmanager
@@ -143,9 +150,11 @@ def main():
         sava.up()
         eventually(lambda: time.sleep(2) or caught_up(sava), timeout_s=EVENTS / 2000)
         with peak_mb(sava.status["pids"]["sava"]) as memory:
-            began = time.perf_counter()
+            process = psutil.Process(sava.status["pids"]["sava"])
+            began, cpu_s = time.perf_counter(), sum(process.cpu_times()[:2])
             events = sava.http.post("/api/rebuild", timeout=900).raise_for_status().json()["events"]
             rate = events / (time.perf_counter() - began)
+        print(f"SAVA's own CPU: {(sum(process.cpu_times()[:2]) - cpu_s) / events * 1e6:.0f} µs an event")
         peer = peer_rate(postgres.new_database())
         print(
             f"rebuild of {events:,} events: {rate:,.0f}/s; eventsourcing {peer:,.0f}/s; {rate / peer:.1f}× (target 10×)"

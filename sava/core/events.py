@@ -82,11 +82,20 @@ def encode(event: Event, origin: Origin, id: str, at: datetime) -> bytes:
 
 
 def decode(stored: Stored) -> Record[Event]:
+    record = decode_if(stored, bool)
+    assert record
+    return record
+
+
+def decode_if(stored: Stored, wanted: Callable[[type[Event]], object]) -> Record[Event] | None:
+    """An event of a kind that is not wanted must still be well formed, but its data is not examined."""
     try:
         body = from_json(stored.body)
         kind, data = EVENT_TYPES[body["type"]], body["data"]
         if body["version"] > kind.version:
             raise ValueError("it was written by a newer SAVA")
+        if not wanted(kind):
+            return None
         for version in range(body["version"], kind.version):
             data = kind.upcast(version, data)
         at, event = datetime.fromisoformat(body["at"]), kind.model_validate(data)

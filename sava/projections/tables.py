@@ -6,6 +6,7 @@ from datetime import UTC, datetime
 from functools import cache
 from typing import Any, TypeVar
 
+from pydantic_core import to_json
 from sqlalchemy import JSON, BigInteger, Column, Connection, DateTime, Dialect, MetaData, Table, Text, TypeDecorator
 
 from sava.core.events import Event, Record
@@ -75,12 +76,23 @@ class Rows:
 
 
 def _copy(connection: Connection, table: Table, rows: list[dict[str, Any]]) -> None:
-    dialect = connection.dialect
-    columns = [(c.name, c.type.dialect_impl(dialect).bind_processor(dialect)) for c in table.columns]
+    """Column by column, since most need no conversion at all."""
+    columns = [_bound(column, [row.get(column.name) for row in rows], connection.dialect) for column in table.columns]
     cursor: Any = connection.connection.cursor()
     with cursor, cursor.copy(f'COPY "{table.name}" FROM STDIN') as copy:
-        for row in rows:
-            copy.write_row([bind(row.get(name)) if bind else row.get(name) for name, bind in columns])
+        for row in zip(*columns, strict=True):
+            copy.write_row(row)
+
+
+def _bound(column: Column[Any], values: list[Any], dialect: Dialect) -> list[Any]:
+    if isinstance(column.type, JSON):
+        return [to_json(value).decode() for value in values]
+    if isinstance(column.type, Moment) or (
+        isinstance(column.type, Words) and "\0" not in "".join(filter(None, values))
+    ):
+        return values
+    bind = column.type.dialect_impl(dialect).bind_processor(dialect)
+    return list(map(bind, values)) if bind else values
 
 
 Projection = Callable[[Record[Any], Rows], None]

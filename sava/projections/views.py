@@ -3,16 +3,17 @@
 import asyncio
 import hashlib
 import inspect
-from collections.abc import Callable, Sequence, Set
+from collections.abc import Callable, Iterable, Sequence, Set
 from contextlib import AbstractContextManager, ExitStack
 from functools import cache
 from pathlib import Path
-from typing import Protocol, TypeVar
+from typing import Any, Protocol, TypeVar
 
+from pydantic_core import from_json, to_json
 from sqlalchemy import Connection, Engine, exc, select
 from sqlalchemy import inspect as inspect_database
 
-from sava.core.events import BrokenLog, Event, Record, Stored, decode
+from sava.core.events import BrokenLog, Event, Record, Stored, decode_if
 from sava.core.health import LossAccepted
 from sava.core.ports import Conflict, Log, Signals
 from sava.core.values import Failed
@@ -50,41 +51,82 @@ def position(engine: Engine) -> int | None:
         return seq
 
 
-def commit(
-    engine: Engine, after: int, until: int, records: Sequence[Record[Event]], lost: Set[int] = frozenset()
-) -> int:
-    """The rows and the checkpoint go in together, and only if no other projector got there first."""
-    if missing := set(range(after + 1, until + 1)).difference((record.seq for record in records), lost):
+def _require_whole(after: int, until: int, seqs: Iterable[int], lost: Set[int]) -> None:
+    if missing := set(range(after + 1, until + 1)).difference(seqs, lost):
         raise BrokenLog(f"event {min(missing)} is missing from the log")  # NATS skips a corrupt message silently
+
+
+def _memory(engine: Engine, after: int) -> dict[str, Any]:
+    with engine.connect() as connection:
+        memory: dict[str, Any] | None = connection.scalar(select(checkpoint.c.memory).filter_by(seq=after))
+    if memory is None:
+        raise Conflict("checkpoint")
+    return memory
+
+
+def _fold(memory: dict[str, Any], records: Iterable[Record[Event]]) -> Rows:
+    rows = Rows(from_json(to_json(memory)))  # as it would come from the checkpoint
+    for record in records:
+        for projection in projections_of(type(record.event)):
+            projection(record, rows)
+    return rows
+
+
+def _store(engine: Engine, after: int, until: int, rows: Rows) -> None:
+    """The rows and the checkpoint go in together, and only if no other projector got there first."""
     with engine.begin() as connection:
-        claim = checkpoint.update().filter_by(seq=after).values(seq=until).returning(checkpoint.c.memory)
-        if (memory := connection.scalar(claim)) is None:
+        claim = checkpoint.update().filter_by(seq=after).values(seq=until, memory=rows.memory)
+        if not connection.execute(claim).rowcount:
             raise Conflict("checkpoint")
-        rows = Rows(memory)
-        for record in records:
-            for projection in projections_of(type(record.event)):
-                projection(record, rows)
         rows.apply(connection)
-        connection.execute(checkpoint.update().values(memory=rows.memory))
+
+
+def commit(engine: Engine, after: int, until: int, records: Sequence[Record[Event]]) -> int:
+    _require_whole(after, until, (record.seq for record in records), frozenset())
+    _store(engine, after, until, _fold(_memory(engine, after), records))
     return until
 
 
 async def replay(engine: Engine, log: Log, after: int, until: int) -> int:
+    """One batch is fetched, one folded and one stored at a time, so that no server waits for another."""
+    if after >= until:
+        return after
     accepted = await log.last(LossAccepted.aggregate)
     lost = frozenset(accepted.event.seqs if accepted and isinstance(accepted.event, LossAccepted) else ())
+    rows = Rows(await asyncio.to_thread(_memory, engine, after))
+    storing = asyncio.ensure_future(asyncio.sleep(0))
 
-    def take(after: int, batch: list[Stored]) -> int:
-        return commit(engine, after, batch[-1].seq, [decode(one) for one in batch if one.seq not in lost], lost)
+    async def take(batch: list[Stored], end: int) -> None:
+        nonlocal after, rows, storing
+        _require_whole(after, end, (one.seq for one in batch), lost)
+        # Decoded one by one, since a batch of live objects would keep the garbage collector busy.
+        records = filter(None, (decode_if(one, projections_of) for one in batch if one.seq not in lost))
+        rows = await asyncio.to_thread(_fold, rows.memory, records)
+        await storing
+        storing, after = asyncio.ensure_future(asyncio.to_thread(_store, engine, after, end, rows)), end
 
-    async for batch in log.read(after, until):
-        after = await asyncio.to_thread(take, after, batch)
-    return await asyncio.to_thread(commit, engine, after, until, [], lost) if after < until else after
+    try:
+        async for batch in log.read(after, until):
+            await take(batch, batch[-1].seq)
+        if after < until:
+            await take([], until)
+    finally:
+        await storing
+    return after
 
 
 def _create(engine: Engine) -> None:
     with engine.begin() as connection:
         metadata.create_all(connection)
         connection.execute(checkpoint.insert().values(seq=0, shape=shape(), memory={}))
+
+
+def _analyse(engine: Engine) -> None:
+    """PostgreSQL would otherwise plan its first minute of queries as if the tables were empty."""
+    if engine.dialect.name == "postgresql":
+        with engine.begin() as connection:
+            connection.exec_driver_sql("SET LOCAL default_statistics_target = 20")
+            connection.exec_driver_sql("ANALYZE " + ", ".join(f'"{name}"' for name in metadata.tables))
 
 
 class Views:
@@ -97,6 +139,7 @@ class Views:
             staged = await asyncio.to_thread(stack.enter_context, self.database.staging())
             await asyncio.to_thread(_create, staged)
             end = await replay(staged, self._log, 0, await self._log.catch_up())
+            await asyncio.to_thread(_analyse, staged)
             await asyncio.to_thread(self.database.promote, staged)
         return end
 

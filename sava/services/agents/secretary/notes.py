@@ -1,5 +1,7 @@
 """Taking dictation."""
 
+import asyncio
+from contextlib import suppress
 from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
@@ -11,7 +13,7 @@ from sava.core.people import Role
 from sava.core.registry import Args
 from sava.core.reply import Block, Reply, say
 from sava.core.subsystems import OTHER, Subsystems
-from sava.core.values import Refused, Text
+from sava.core.values import Failed, Refused, Text
 from sava.projections import logbook
 from sava.projections.entry_words import tell_measured
 from sava.projections.logbook import Entry, entries
@@ -72,7 +74,11 @@ async def _draft(args: ActionRecord, call: Call) -> NoteRecorded:
     if args.happened_at and args.happened_at > call.record.at + claims.JUST_NOW:
         raise Refused("future", en="That time has not come yet.", ru="Это время ещё не наступило.")
     sentence = await claims.read_text(call, args.text)
-    at = args.happened_at or claims.event_time(sentence) or (corrected.happened_at if corrected else None)
+    said = claims.event_time(sentence)
+    # "An hour ago", repeated in a correction, still means an hour before the original.
+    if corrected and said in (None, claims.event_time(await claims.read_text(call, corrected.text))):
+        said = corrected.happened_at
+    at = args.happened_at or said
     pvs = claims.channels(sentence)
     guesses = subsystems.of_text(args.text), subsystems.of_channels(pvs), earlier.subsystem if earlier else OTHER
     require_subsystem(subsystems, subsystem := args.subsystem or next((s for s in guesses if s != OTHER), OTHER))
@@ -90,6 +96,14 @@ async def _draft(args: ActionRecord, call: Call) -> NoteRecorded:
     )
 
 
+async def _number(call: Call, seq: int) -> int | None:
+    views = await call.site.port(Views)
+    with suppress(Failed, TimeoutError):
+        async with asyncio.timeout(claims.PATIENCE_S):
+            return (await views.query(lambda c: logbook.find(c, entries.c.seq == seq, limit=1)))[0].number
+    return None
+
+
 @agent.tool(Role.OPERATOR, Text(en="Log: the klystron tripped", ru="Запиши: отключился клистрон"))
 async def action_record(args: ActionRecord, call: Call) -> Reply:
     """A plain note needs no database, so it is taken even while the views are down."""
@@ -103,6 +117,7 @@ async def action_record(args: ActionRecord, call: Call) -> Reply:
     if note.reply_to:
         facts.append(call.t(f"reply to #{note.reply_to}", f"ответ на #{note.reply_to}"))
     filed = f"({', '.join(facts)}): {note.text}"
-    blocks: list[Block] = [call.t(f"Logged {filed}", f"Записано в журнал {filed}")]
+    named = f"#{number} " if (number := await _number(call, record.seq)) else ""
+    blocks: list[Block] = [call.t(f"Logged {named}{filed}", f"Записано в журнал {named}{filed}")]
     blocks += tell_measured(note.measured, note.happened_at or record.at, facility[About], call.lang)
-    return say(*blocks, data=note.model_dump(mode="json") | {"seq": record.seq})
+    return say(*blocks, data=note.model_dump(mode="json") | {"entry": number})

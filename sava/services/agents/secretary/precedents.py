@@ -11,14 +11,15 @@ from sava.core.reply import Block, Reply, say
 from sava.core.talk import TALKS, Talk
 from sava.core.values import Unclear
 from sava.core.words import finder
-from sava.projections import alarms, logbook
+from sava.projections import alarms
 from sava.projections.alarms import Alarm
 from sava.projections.entry_words import tell_alarms, tell_entries
-from sava.projections.logbook import Entry, entries
+from sava.projections.logbook import Entry
 from sava.projections.search import Span, exists, search, with_corrections
 from sava.projections.terms import exact
 from sava.projections.views import Views
 from sava.services.agents.secretary import claims
+from sava.services.agents.secretary.notes import entry_of
 from sava.services.agents.secretary.vocabulary import HAPPENINGS
 from sava.services.agents.secretary.wording import Group, understand
 
@@ -42,29 +43,28 @@ def _of_incident(incident: Incident, call: Call) -> Matter:
 
 
 async def _last_at_issue(call: Call) -> Matter:
-    """What the person has just spoken of; failing that, the newest of the incidents and the notes."""
+    """What the person has just spoken of, unless an incident has opened since; or else the newest trouble."""
     site, turn = call.site, call.record.event.turn
     talk, board = (await site.state(TALKS)).get(call.actor) or Talk(), await site.state(INCIDENTS)
-    said = next((one.reply for one in reversed(talk.exchanges) if one.reply and one.request.turn != turn), Reply())
+    last = next((one for one in reversed(talk.exchanges) if one.reply and one.request.turn != turn), None)
+    said, replied = last.reply if last and last.reply else Reply(), last and await site.log.last(last.request.subject)
     incidents = sorted((*board.closed.values(), *board.open.values()), key=lambda i: (not i.closed_at, i.number))
-    if about_these := [incident for incident in incidents if set(said.pvs) & set(incident.pvs)]:
-        return _of_incident(about_these[-1], call)
+    since = [one for one in board.open.values() if replied and one.opened_at > replied.at]
+    shown = [
+        one for one in incidents if isinstance(it := said.data.get("incident"), dict) and it["number"] == one.number
+    ]
+    if meant := since or shown or [one for one in incidents if set(said.pvs) & set(one.pvs)]:
+        return _of_incident(meant[-1], call)
     if said.pvs:
         return Matter(", ".join(said.pvs[:3]), pvs=said.pvs[:MOST_CHANNELS])
-    seq = said.data.get("seq")
-
-    def last_note(connection: Connection) -> list[Entry]:
-        shown = [entry["number"] for entry in said.data.get("entries", ()) if entry["seq"] == seq]
-        own = [[(exact("by", call.actor),)]] if seq else []
-        return logbook.find(connection, entries.c.number.in_(shown)) or search(connection, [NOTES, *own], Span(), 1)
-
-    notes = await (await site.port(Views)).query(last_note)
-    if incidents and not (notes and (notes[0].at > incidents[-1].opened_at or "entries" in said.data)):
+    number = said.data.get("entry") if said.calls and said.calls[-1].tool in ("ActionRecord", "LogSearch") else None
+    views = await site.port(Views)
+    notes = [await entry_of(call, number)] if number else await views.query(lambda c: search(c, [NOTES], Span(), 1))
+    if incidents and not number and not (notes and notes[0].at > incidents[-1].opened_at):
         return _of_incident(incidents[-1], call)
     if not notes:
         raise Unclear("what", en="Has what happened before?", ru="Что именно искать?")
-    note = notes[0]
-    return Matter(f"#{note.number}, {' '.join(note.text.split())[:100]}", note.text, entry=note)
+    return Matter(f"#{notes[0].number}, {' '.join(notes[0].text.split())[:100]}", notes[0].text, entry=notes[0])
 
 
 async def _channels(call: Call, text: str) -> tuple[str, ...]:
@@ -103,7 +103,7 @@ async def precedents(call: Call, text: str, pvs: tuple[str, ...], span: Span) ->
 
     kept, found, raised, count = await (await call.site.port(Views)).query(look)
     about = (await call.site.state(FACILITY))[About]
-    blocks: list[Block] = [call.t(f"Looked for: {matter.title}.", f"Искала: {matter.title}.")]
+    blocks: list[Block] = [call.t(f"Looked for: {matter.title}.", f"Поиск: {matter.title}.")]
     if raised:
         en, ru = f"Measured by SAVA. Incidents on these channels: {count}.", f"По данным SAVA, инцидентов: {count}."
         blocks += [call.t(en, ru), tell_alarms(raised, about, call.lang)]

@@ -86,7 +86,7 @@ async def log_search(args: LogSearch, call: Call) -> Reply:
     if args.entry:
         entry = await entry_of(call, args.entry)
         blocks = await views.query(lambda connection: expand(connection, entry, about, call.lang))
-        return say(*blocks, data=_data([entry], seq=entry.seq))
+        return say(*blocks, data=_data([entry], entry=entry.number))
     if args.earlier:
         return await precedents(call, args.text, args.pvs, Span(args.start, args.end))
     wanted, filters = await understand(call, args.text), await _filters(args, call)

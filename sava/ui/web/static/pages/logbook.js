@@ -109,8 +109,10 @@ async function load({ before, ...filter }) {
   return { entries, before: entries[0]?.number > 1 && entries[0].number };
 }
 
-function Page() {
-  const [filter, find] = useState({});
+function Page({ detail }) {
+  const linked = /^\d+$/.test(detail) ? { entry: Number(detail) } : null;
+  const [filter, find] = useState(linked ?? {});
+  useEffect(() => void (linked && find(linked)), [detail]);
   const [link, answer] = useState({});
   const changes = useEvents("NoteRecorded", "RunFinished", "RunInterrupted", "ShiftAccepted", "OlogFailed", "OlogPublished");
   const result = useLoad(() => load(filter), [changes, filter]);
