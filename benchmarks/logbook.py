@@ -38,7 +38,7 @@ ASKS = (
     "search the log for klystron leak",  # two common words that never meet
     "search the log for word19000",
     "find entries about SR:C01:BPM10:X",
-    "entries by operatorc about water from {day}",
+    "entries by operatorc about water since {day}",
     "entries tagged todo from {year_ago} to {day}",
     "who changed CL1 today, and who confirmed it?",
     "кто менял CL2 HKICK?",

@@ -32,6 +32,7 @@ _CLOCK = re.compile(
     r"\d:\d\d|\d ?[ap]m\b|ago|назад|noon|midnight|полдень|полночь|\d ?(?:час|утра|вечера|ночи|дня)", re.I
 )
 _DATED = re.compile(r"\d{4}|[^\W\d]{3}", re.I)
+_DEVICE = re.compile(r".*\d\D")  # a name up to its last number
 _ORDINAL = Phrases(
     "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth",
     "первый|второй|третий|третье|четвертый|пятый|шестой|седьмой|восьмой|девятый",
@@ -66,7 +67,7 @@ def channels(sentence: Sentence, most: int = MOST_MEASURED) -> tuple[str, ...]:
     named = {index: token.text for index, token in sentence if token.kind == "name"}
     sentence.drop(*named)
     own, found = sentence.copy(), tuple[str, ...]()
-    own.take_all(HAPPENINGS)
+    happened = own.take_all(HAPPENINGS)
     counting = {index for index, token in own if any(map(str.isdigit, token.text))}
     counting |= {index for span in own.find_all(_ORDINAL) for index in span}
     before = set(own.unread)
@@ -76,7 +77,15 @@ def channels(sentence: Sentence, most: int = MOST_MEASURED) -> tuple[str, ...]:
         found = ()
     elif found:
         sentence.drop(*before - set(own.unread))
+        whole = whole_devices(sentence, found) if happened else found
+        found = whole if len(whole) <= most else found
     return tuple(dict.fromkeys(pv for pv in (*named.values(), *found) if pv in known))[:most]
+
+
+def whole_devices(sentence: Sentence, pvs: Sequence[str]) -> tuple[str, ...]:
+    """A klystron is read for its power, but it is its interlock that trips."""
+    devices = tuple({device[0] for pv in pvs if (device := _DEVICE.match(pv))})
+    return tuple(dict.fromkeys((*pvs, *(pv for pv in sentence.world.catalogue.channels if pv.startswith(devices)))))
 
 
 async def measure(call: Call, pvs: Sequence[str], at: datetime | None) -> tuple[Reading, ...]:

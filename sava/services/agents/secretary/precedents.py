@@ -72,7 +72,7 @@ async def _channels(call: Call, text: str) -> tuple[str, ...]:
     sentence = await claims.read_text(call, text)
     sentence.take_all(HAPPENINGS)
     try:
-        return finder.channels(sentence)[:MOST_CHANNELS]
+        return claims.whole_devices(sentence, finder.channels(sentence)[:MOST_CHANNELS])[:MOST_CHANNELS]
     except Unclear:
         return ()
 

@@ -39,6 +39,8 @@ WHO_CHANGED = _any(
     r"(?:what|which \w+) (?:was|were|has been|have been|got) (?:changed|set|touched|adjusted)",
     r"(?:что|какие \w+)(?: \S+){0,2} (?:(?:по|из)?мен[яи]л[аи]?|подтвер(?:ди|жда)л[аи]?|трогал[аи]?)",
     r"(?:outside|external|setpoint|manual) changes|changes (?:made )?(?:to|by)|change log|audit trail",
+    rf"by whom\b.{{0,80}}\b{_VERB}|^what(?: has|'s)? changed|(?:was|has) the orbit (?:been )?corrected",
+    rf"^что изменилось|(?:{_CHANGED_RU})и ли|(?:{_CHANGED_RU})и(?= орбиту.*\?)",
     r"(?:внешние|чьи) изменения|изменения уставок|журнал изменений",
 )
 BEFORE = _any(
@@ -52,11 +54,12 @@ BEFORE = _any(
     r"(?:раньше|ранее|прежде|уже|когда-нибудь)\b.{0,60}\b(?:был[аои]?|бывал\w*|случал\w+|\w+л(?:ся|ась|ось)(?=.*\?))",
     r"\w+л\w* ли\b.{0,80}\b(?:раньше|ранее|прежде|уже|такое|подобное|когда-нибудь)",
     r"такое (?:уже )?(?:было|бывало|случалось)",
+    r"(?:been|were there|had) any (?:\S+ ){0,3}(?:problems|issues|trouble)|были (?:ли )?(?:\S+ )?проблемы",
     r"(?:было|бывало|случалось) (?:уже )?(?:такое|подобное)|похожие (?:случаи|записи|события|проблемы)|впервые",
     r"когда\b.{0,40}\bпоследний раз|(?:как часто|сколько раз)\b.{0,60}\b\w+л(?:ся|ась|ось|о)|\w+л(?:ся|ась|ось) раньше",
 )
 _BOOK = r"log ?book|e-?log|(?:the|shift|our|today's|yesterday's) log|журнал(?:[аеу]|ом)?|лог(?:е|ах|и|бук\w*)?"
-_ENTRIES = r"entries|entry|notes|records|logs|запис(?:и|ей|ях)|замет(?:ки|ок|ках)"
+_ENTRIES = r"entries|entry|notes|(?<!the )records|logs|запис(?:и|ей|ях)|замет(?:ки|ок|ках)"
 _WROTE = r"wr[io]te|written|log(?:ged)?|not(?:ed?)|record(?:ed)?|report(?:ed)?|mention(?:ed)?"
 _WROTE_RU = r"(?:за|на)?писал[аи]?|записывал[аи]?|записано|отмечал[аи]?|упоминал\w*|сообщал[аи]?"
 OF_THE_BOOK = _any(
@@ -87,7 +90,7 @@ _OPENS = _any(
     r"notes",
     r"на[йи][дт]и\w*|по?ищи\w*|поиск|ищи|покажи\w*|посмотри|глянь|выведи|открой|дай|прочитай|проверь|что\S*|кто\S*|кем",
     r"когда|какие|есть|был[аио]?|бывало|последн\w+|все|мои|\w+ ли|похожие|журнал|записи|заметки|(?:\w+ )?изменения",
-    r"такое|сколько раз|как часто|упоминания",
+    r"by whom|такое|сколько раз|как часто|упоминания",
 )
 FRAME = _any(
     _BOOK,
@@ -100,7 +103,8 @@ FRAME = _any(
     r"has|have",
     r"had|is|are|was|were|been|there|it|that|this|these|about|regarding|concerning|related|mention(?:s|ing)?|says?",
     r"said",
-    r"containing|contains?|words?|through|down|made|do|done|by|from|last|latest|recent(?:ly)?|lately|we|tell|subsystem",
+    r"containing|contains?|words?|through|down|made|do|done|by|from|last|latest|recent(?:ly)?|lately|we|tell",
+    r"subsystem|operators|people|операторы",
     r"на[йи][дт]и\w*|по?ищи\w*|поиск|ищи|покажи\w*|посмотри|глянь|выведи|открой|дай|прочитай|проверь|что|кто|кем|когда",
     r"(?:что|кто|когда)-(?:нибудь|то|либо)|какие(?:-\w+)?|есть|был[аио]?|последн\w+|про|об?|за|от|ли|это|этого|его",
     r"ее|их",
@@ -114,7 +118,8 @@ CHANGE_FRAME = _any(
 )
 BEFORE_FRAME = _any(
     r"before|previously|past|earlier|ever|happen\w*|occur\w*|seen|first time|time|times|precedents?|similar|like|same",
-    r"how often|how many|events?|cases?|problems?|issues?|things?|you|i|already|kind|incidents?|alarm",
+    r"how often|how many|events?|cases?|problems?|issues?|trouble|things?",
+    r"you|i|already|kind|incidents?|alarm",
     r"раньше|ранее|прежде|уже|быва\w+|случал\w+|происходил\w*|встречал\w+|видел\w*|так(?:ое|ая|ой|ие)|подобн\w+",
     r"похож\w+",
     r"случа[ий]|события|проблем\w+|впервые|раз|как часто|сколько|же|тревога|инцидент",
@@ -134,6 +139,7 @@ _TAGGED = re.compile(
 )
 _ATTACHED = _any(r"with (?:an? )?(?:photo|picture|attachment|file)s?|с (?:фото\w*|вложени\w+|файл\w+|картинк\w+)")
 _HANDOVER = _any(r"(?:accepted|took over|принял) (?:the |this )?(?:shift|handover|смену)")
+_OF_THAT_DAY = _any(r"from(?!.*(?:\b(?:to|until|till|on)\b|\d:\d|[ap]m\b))")  # "entries from Monday" are Monday's
 _NOTES = _any(r"notes?|замет\w+")
 _TRIPPED = _any(r"(?:от|вы)ключ[аи]л(?:ся|ась|ось|ись)")
 _OF_SETPOINTS = re.compile(r"^\W*(?:what|which|что|какие)|orbit|орбит|confirm|подтвер", re.I)
@@ -156,6 +162,7 @@ def _filters(sentence: Sentence) -> dict[str, Any]:
     facts: dict[str, Any] = {}
     if count := _take(sentence, _COUNT):
         facts["limit"] = min(max(int(count[1]), 1), 200)
+    _take(sentence, _OF_THAT_DAY)
     if period := slots.period(sentence):
         facts |= {"start": period.start} | ({} if period.end == sentence.world.now else {"end": period.end})
     if tagged := _take(sentence, _TAGGED):
