@@ -3,17 +3,22 @@
 import sys
 from collections import Counter
 from contextlib import suppress
-from pathlib import Path
 
 import httpx
 import pytest
 
-from sava.infra.home import Home
 from tests.support.installation import Installation, eventually
 from tests.support.model import ScriptedModel
 from tests.tasks import approve, collect, reaches, recorded, show, summaries
 
 ONE_OF_EACH = dict.fromkeys(("TaskOpened", "order", "understanding", "draft", "approval", "answer", "TaskClosed"), 1)
+
+
+class Doomed(Installation):
+    def up(self):
+        self.process = Installation(self.home, command=(sys.executable, "-m", "tests.tasks.crashing")).start("up")
+        assert "running" in self.process.stdout.readline()
+        return super().up()
 
 
 @pytest.fixture(scope="module")
@@ -24,8 +29,7 @@ def model():
 
 @pytest.fixture(scope="module")
 def sava(tmp_path_factory, model):
-    command = sys.executable, str(Path(__file__).with_name("crashing.py"))
-    with Installation(tmp_path_factory.mktemp("home"), command=command, settings=model.settings()).running() as found:
+    with Doomed(tmp_path_factory.mktemp("home"), settings=model.settings()).running() as found:
         yield found
 
 
@@ -33,7 +37,7 @@ def crash(sava, point, action):
     (sava.home / "crash").write_text(point)
     with suppress(httpx.TransportError):
         action()
-    eventually(lambda: not Home(sava.home).holder())
+    sava.process.communicate(timeout=60)
     assert not (sava.home / "crash").exists()
     sava.up()
 

@@ -22,6 +22,8 @@ IN_AN_HOUR = {"deadline": "2026-03-11T17:30:00Z"}
         ("Собери статус четырёх групп к 18:00", "CollectStatus", SIX),
         ("собери статусы со всех групп до 18:00", "CollectStatus", SIX),
         ("собери статус по четырем группам к 18 часам", "CollectStatus", SIX),
+        ("нужен статус всех групп к 18:00", "CollectStatus", SIX),
+        ("опроси группы о «пуске» к 18:00", "CollectStatus", SIX | {"goal": "пуске"}),
         ("опроси группы в течение часа", "CollectStatus", IN_AN_HOUR),
         ("запроси статус у ВЧ и вакуумщиков к 18:00", "CollectStatus", SIX | {"groups": ["rf", "vacuum"]}),
         ("собери статус групп к 18:00, достаточно трёх", "CollectStatus", SIX | {"completion": "QUORUM(3)"}),

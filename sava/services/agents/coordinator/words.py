@@ -29,7 +29,7 @@ COLLECT = (
 )
 AROUND = Phrases(
     "from|their|each|every|current|by|before|until|no later than|deadline|due|send|give|i|'s|s|summary|one|about",
-    "к|у|до|от|их|каждой|текущий|не позднее|не позже|срок|о|об|пришли",
+    "к|до|от|их|каждой|текущий|не позднее|не позже|срок|о|об|пришли",
 )
 QUORUM = Phrases("quorum|quorum of|at least|any|кворум|кворумом|хотя бы|минимум|достаточно")
 ENOUGH = Phrases("answers|replies|is enough|are enough|ответов|ответа|хватит")
@@ -106,6 +106,7 @@ def hear_collect(sentence: Sentence) -> CollectStatus | None:
         return None
     for phrases in (STATUS, AROUND, slots.phrases(*COLLECT)):
         sentence.take_all(phrases)
+    sentence.drop(*(index for index, token in sentence if token.word == "у"))  # on its own, it would name a plane
     if known and said not in (None, len(groups or known)):
         titles = [[group.title(lang) for group in known.values()] for lang in ("en", "ru")]
         en, ru = map(", ".join, titles)
@@ -113,6 +114,12 @@ def hear_collect(sentence: Sentence) -> CollectStatus | None:
     if not deadline:
         raise Unclear("no_deadline", en="By when?", ru="К какому сроку?")
     return CollectStatus(deadline=deadline, **terms | ({"groups": groups} if groups else {}))
+
+
+@agent.hears("status|статус", whole=True)
+def hear_status_wanted(sentence: Sentence) -> CollectStatus | None:
+    """With no verb, only a deadline makes it a task."""
+    return hear_collect(sentence) if sentence.find(GROUPS) and slots.moment(sentence.copy(), "future") else None
 
 
 @agent.hears(TASK, DRAFT, "сводка групп|groups summary|group summary", whole=True)
