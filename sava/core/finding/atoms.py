@@ -81,7 +81,8 @@ def atoms(words: list[Word], index: Index, free: bool) -> list[Atom]:
         elif not glued and (lower[at] in grammar.NEVER or (not free and not word.token and lower[at] in grammar.VERBS)):
             atom = Atom("never", word, ())
         else:
-            terms = _terms(meaning, lower[at], index) or _plain(word.text, keys[at], index, numbered, glued, free)
+            text = _in_latin(word.text, index, keys) if numbered or word.text.isupper() else word.text
+            terms = _terms(meaning, lower[at], index) or _plain(text, keys[at], index, numbered, glued, free)
             if glued and lower[at] in index.name_words:  # K1 and LA2 are spelt as in the names
                 terms = (Term(lower[at], _kind(lower[at], index, glued), text=lower[at]),)
             atom = Atom("term" if terms else "unknown", word, (), terms)
@@ -163,16 +164,24 @@ def _kind(word: str, index: Index, numbered: bool) -> Kind:
     return "place" if numbered and "machine" in kinds else kinds[0] if kinds else "word"
 
 
+def _in_latin(text: str, index: Index, keys: list[str]) -> str:
+    """The part of the names that Cyrillic letters stand for. Of KL and CL, the one that the other words fit."""
+    lower = text.casefold()
+    if lower.isascii() or len(lower) > 4 or lower in index.name_words:
+        return text
+    spellings = map("".join, product(*(_LATIN.get(letter, letter) for letter in lower)))
+    others = [name for _, _, meaning in index.lexicon.scan(keys) for name in meaning]
+    fitting = [spelling for spelling in spellings if spelling in index.name_words]
+    return max(fitting, key=lambda one: sum(bool(index.lead(one) & index.lead(o)) for o in others), default=text)
+
+
 def _plain(text: str, stem: str, index: Index, numbered: bool, glued: bool, free: bool) -> tuple[Term, ...]:
     """A word that the lexicon does not spell out: a part of some names, a description's word, or an abbreviation."""
     lower = text.casefold()
-    spellings = [lower, stem]
-    if not lower.isascii() and len(lower) <= 4 and (numbered or text.isupper()):
-        spellings += map("".join, product(*(_LATIN.get(letter, letter) for letter in lower)))
     meaning = index.lexicon.abbreviations.get(lower) or index.lexicon.abbreviations.get(stem, ())
     if len(meaning) == 1 and index.lexicon[meaning[0]].kind in ("role", "plane"):
         return _terms(meaning, lower, index)
-    for spelling in spellings:
+    for spelling in (lower, stem):
         if spelling in index.name_words:
             return (Term(spelling, _kind(spelling, index, glued or (numbered and len(lower) <= 3)), text=lower),)
     if meaning and (text[:2].isupper() or len(lower) > 2):

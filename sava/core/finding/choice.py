@@ -12,6 +12,7 @@ from sava.core.finding.request import Clause, Parser, Pick
 MOST_WORDS, MOST_CLAUSES = 400, 60
 _NAMING = {"device", "quantity", "system"}
 _STRUCTURE = {"and", "but", "all", "both", "of", "from", "number", "the", "signals", "values", "anywhere", "measure"}
+_STRUCTURE |= {"odd", "even"}
 
 
 class Choice(NamedTuple):
@@ -39,6 +40,10 @@ class Chooser:
         clauses = completed(Parser(found, self.writing, self.free).clauses()[:MOST_CLAUSES], self._possible)
         if like:
             clauses = self._of_the_same_family(clauses, found, like)
+        if like and not clauses and not self.writing and (others := self._others(found, like)):
+            return others
+        if self.writing and len(clauses) == 1 and clauses[0].picks and clauses[0].kinds() - {"machine"} == {"plane"}:
+            clauses[0].terms.append(Term("@corrector", "device"))  # «пятый горизонтальный»
         names = [name for clause in clauses for name in self.index.names(self._clause(clause, like))]
         if names:
             first, last = min(self.tokens), max(self.tokens)
@@ -47,7 +52,7 @@ class Chooser:
                 for atom in found
                 if atom.part in _STRUCTURE and not (self.writing and atom.word.text in grammar.EITHER)
             )
-            opening = ("all", "both", "but", "from", "signals", "anywhere")
+            opening = ("all", "both", "but", "from", "signals", "anywhere", "odd", "even")
             self.tokens.update(*(a.tokens for a in found if a.word.text in ("one", "ones") and a.tokens[0] == last + 1))
             self.tokens.update(*(a.tokens for a in joining if first < a.tokens[0] < last or a.part in opening))
         left = (atom for atom in found if atom.part in ("term", "unknown") and atom.tokens[0] not in self.tokens)
@@ -56,6 +61,16 @@ class Chooser:
         return Choice(
             tuple(dict.fromkeys(names)), frozenset(self.tokens), ignored, self.missing, numbered, self.fitting
         )
+
+    def _others(self, found: list[Atom], like: int) -> Choice | None:
+        """ "And the rest?" and "all of them", after one device."""
+        index, places = self.index, self.index.places(like)
+        family = index.of_shapes(index.shape_of[places])
+        for atom in found:
+            if atom.part == "rest" or (atom.part == "all" and len(set(index.addresses(places).tolist())) == 1):
+                bits = family & ~like if atom.part == "rest" else family
+                return Choice(tuple(index.names(bits)), frozenset(atom.tokens)) if bits else None
+        return None
 
     def _of_the_same_family(self, clauses: list[Clause], found: list[Atom], like: int) -> list[Clause]:
         """ "And the seventh?" and "the next one" count among the devices spoken of last."""
@@ -117,6 +132,8 @@ class Chooser:
         )
         if not whole or (clause.picks and "device" in clause.kinds()):
             home = defaults.plainest(index, home, clause, self.writing, devices_only=whole)
+        if len(clause.marks & {"odd", "even"}) == 1:
+            home = defaults.alternate(index, home, clause)
         counting = [pick for pick in clause.picks if pick.ordinal and not pick.of_place]
         in_each = clause.said("@sector") and not any(p.of_place for p in clause.picks)
         for pick in counting:
@@ -128,6 +145,8 @@ class Chooser:
                 return 0
         for exception in clause.but:
             unwanted, more = self._excepted(exception, home)
+            if not unwanted and self.free:  # "the dipoles, not the trims", which were left out anyway
+                unwanted, more = self._excepted(exception, self.fitting)
             if not unwanted:  # an exception that fits nothing was misunderstood, and must not be lost
                 self.missing = self.missing or bool(exception.picks)
                 return 0

@@ -7,7 +7,7 @@ from operator import or_
 import numpy as np
 
 from sava.core.finding.index import ADDRESS_BASE, Index
-from sava.core.finding.request import Clause, Pick
+from sava.core.finding.request import ENDLESS, Clause, Pick
 from sava.core.lexicon import key
 
 MOST_COMPARED = 200
@@ -39,6 +39,7 @@ def usual_signals(index: Index, bits: int, clause: Clause, writing: bool, every_
     bits = prefer(bits, *said)  # "enabled" is not "disabled"
     if writing:
         bits = prefer(bits, index.lead("@setpoint") | index.lead("@command"), ~index.lead("@readback"))
+        bits = bits if every_setpoint or "quantity" in kinds else prefer(bits, index.lead("@motor"))
     if every_setpoint:
         asked |= {"@switch", "@status", "@command"}
     unasked = [name for name in index.aspects if name not in asked]
@@ -65,11 +66,15 @@ def _read_for(index: Index, bits: int, names: set[str]) -> int:
         return wanted
     for device, quantities in index.read_for.items():
         if own := bits & index.lead(device):
-            bits = bits & ~own | prefer(own, index.any_of(quantities))
+            instead = (index.lead(near) for quantity in quantities for near in index.lexicon[quantity].near)
+            wanted = own & index.any_of(quantities) or next((own & near for near in instead if own & near), own)
+            bits = bits & ~own | wanted
     return bits
 
 
 def usual_machine(index: Index, bits: int, clause: Clause) -> int:
+    if "@storage_ring" not in index and (clause.said("@storage_ring") or any("stored" in t.text for t in clause.terms)):
+        return prefer(bits, ~index.any_of(index.machines))  # the names call it something else
     if "machine" in clause.kinds() or "anywhere" in clause.marks:
         return bits
     if not index.first_line:
@@ -112,6 +117,13 @@ def plainest(index: Index, bits: int, clause: Clause, writing: bool, devices_onl
     return bits & index.of_shapes(shapes)
 
 
+def alternate(index: Index, bits: int, clause: Clause) -> int:
+    """The odd or the even ones: sectors if those are spoken of, and otherwise devices."""
+    places = index.places(bits)
+    numbers = index.outer_numbers(places) if clause.said("@sector") else index.addresses(places)
+    return index.of_places(places[numbers % 2 == ("odd" in clause.marks)])
+
+
 def counted_in_each_sector(index: Index, bits: int, pick: Pick) -> int:
     places = index.places(bits)
     sectors = index.outer_numbers(places)
@@ -141,7 +153,7 @@ def counted(index: Index, bits: int, pick: Pick) -> int:
         # Numbers that mark a location, such as 201 and 301, say nothing of which device is the second.
         serial = len(set(own.tolist())) == len(own) and int(own.max() - own.min()) < len(own) + 2 and own.min() < 10
         found = order[(own >= low) & (own <= high)] if serial else order[low - 1 : high]
-        if len(found) <= high - low:
+        if len(found) <= (0 if high == ENDLESS else max(high - max(low, own.min() if serial else 1), 0)):
             return 0
         chosen += found.tolist()
     return index.of_places(places[np.isin(addresses, chosen)])

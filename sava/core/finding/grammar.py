@@ -8,13 +8,15 @@ from typing import Literal
 from sava.core.words.numbers import WORDS
 
 Part = Literal[
-    "and", "to", "from", "but", "all", "both", "of", "measure", "number", "signals", "values", "anywhere", "the"
-]
+    "and", "to", "from", "but", "all", "both", "of", "measure", "number", "signals", "values", "anywhere", "the",
+    "after", "before", "until", "onwards", "odd", "even", "rest",
+]  # fmt: skip
 _PARTS: dict[Part, str] = {
     "and": "and|or|plus|also|then|alongside|along with|together with|as well as|versus|vs|&|/|и|или|а также|вместе с",
     "to": "to|through|thru|till|до",
-    "from": "from|between|с|со|от|между",
-    "but": "but|but not|except|except for|excluding|other than|apart from|besides|without|кроме|без|за исключением",
+    "from": "from|starting from|starting at|starting with|начиная с|начиная со|between|с|со|от|между",
+    "but": "but|but not|except|except for|excluding|other than|apart from|besides|without|leaving out|omitting"
+    "|not including|skipping|кроме|без|за исключением|исключая|не считая",
     "all": "all|every|each|any|все|всех|всем|всеми|всего|каждый|каждого|каждом",
     "both": "both|оба|обе|обоих|обеих|обоими",
     "of": "of|for|at|on|in|across|along|around|inside|within|near|next to|у|в|во|на|для|по|около|возле",
@@ -22,6 +24,13 @@ _PARTS: dict[Part, str] = {
     "number": "number|no|nr|index|device|devices|unit|units|#|№|номер|номером",
     "signals": "channels|signals|pvs|everything|parameters|information|info|variables|addresses"
     "|every channel|every signal|every pv|каналы|каналов|сигналы|сигналов|параметры",
+    "after": "after|downstream of|downstream from|beyond|past|после",
+    "before": "before|upstream of|upstream from|перед",
+    "until": "up to|вплоть до",
+    "onwards": "onwards|onward|and beyond|and onwards|и дальше|и далее",
+    "odd": "odd|odd numbered|нечетные|нечетных|нечетным",
+    "even": "even|even numbered|четные|четных|четным",
+    "rest": "the rest|the others|the remaining|остальные|остальных|остальным",
     "values": "values|значения|значений",
     "anywhere": "everywhere|anywhere|facility|whole machine|entire machine|all rings|all lines|all machines|both lines"
     "|везде|всей машине|всей установке",
@@ -36,20 +45,33 @@ ASKING = frozenset(
     " покажи найди дай выведи какой какая какие что где как проверь".split()
 )
 CHANGING = frozenset(
-    "set change adjust increase decrease raise reduce write put move modify tweak"
+    "set change adjust increase decrease raise reduce write put move modify tweak steer make"
     " установить установи задать задай поставь"
     " выставь изменить измени".split()
 )
 # Orders, when they come first.
 ORDERS = frozenset("set open close shut reset enable disable turn switch tune kick ramp trim insert retract".split())
-VERBS = ORDERS | {"monitor", "count", "limit", "power", "control", "trigger"}
+VERBS = ORDERS | {"monitor", "count", "limit", "power", "control", "trigger", "dump"}
+COMPARING = frozenset("compare comparing comparison difference сравни сравнить разница".split())
+ACTIVITIES = (
+    "correction|feedback|tuning|analysis|study|studies|scan|optimi[sz]ation|diagnosis|troubleshooting|monitoring"
+    "|alignment|stabili[sz]ation|commissioning|check"
+)
+# What the channels are wanted for, to the end of the sentence.
+PURPOSE = re.compile(
+    r"\b(?:so (?:that|i|we)|because|since|in order to|as (?:i|we)|чтобы|потому что|так как"
+    rf"|for(?: [a-z]+){{1,3}} (?:{ACTIVITIES})|для (?:коррекции|настройки|анализа)"
+    r"|to (?:plot|correct|check|see|adjust|calculate|compute|diagnose|verify|analy[sz]e|optimi[sz]e|tune|find|fix"
+    r"|investigate|study|compensate|understand|assess|track|troubleshoot))\b[^.?!]*",
+    re.IGNORECASE,
+)
 NEVER = frozenset(
     "be been was were am do does did done have has had will would should shall may might must not never don't dont if"
     " when whether why who me my we us our you your it this that these those there here with by as about up down out"
     " off over under above below than so just only too now right currently present presently today yesterday value"
     " need want like see look know let help name names called named related associated available"
     " system systems much many more some same again plot correct watch log zero turn switch"
-    " turned going doing s t entire whole full current's compare use using"
+    " i'd i'm i'll we'd we're let's turned going doing s t entire whole full current's compare use using"
     " не нет ни если бы ли а но же мне нам сейчас теперь это его ее их значение включи выключи отключи открой закрой"
     " измерь измерить называется называются есть".split()
 ).union(ASKING, CHANGING)
@@ -85,7 +107,7 @@ def ordinal(word: str) -> int | None:
         return WORDS.get(word[:-2].replace("tie", "ty"))
     if word == "penultimate" or word.startswith("предпоследн"):
         return -2
-    if word.startswith("последн"):
+    if word.startswith(("последн", "крайни", "крайне", "крайня")):
         return -1
     if word not in WORDS and (match := _RU_ENDING.fullmatch(word)):
         return _RU.index(match[1]) + 1 if match[1] in _RU else WORDS.get(match[1] + "ь")

@@ -94,7 +94,7 @@ class Index:
 
     def warmed(self) -> "Index":
         """With all that the first search would otherwise wait for."""
-        _ = self.vocabulary, self.position, self._unexplained, self._folded, self._short_names
+        _ = self.vocabulary, self.position, self._unexplained, self._folded, self._short_names, self._numbers_device
         return self
 
     def __contains__(self, term: str) -> bool:
@@ -177,12 +177,18 @@ class Index:
         hits = mask.nonzero()[0]
         owners, labelled = self._owner[hits], np.array([not label.isdisjoint(own) for own in self._label_ids], bool)
         places, own = self._place[hits], self._own_place[owners]
+        outer = (places == self._outer_place[owners]) & ~self._numbers_device[self._labels[hits]]
         return (
             self.of_places(owners[labelled[self._labels[hits]]]),
             self.of_places(owners[places == own]),
-            self.of_places(owners[places == self._outer_place[owners]]),
+            self.of_places(owners[outer]),
             self.of_places(owners),
         )
+
+    @cached_property
+    def _numbers_device(self) -> NDArray[Any]:
+        """For each label: the 3 of BTS:HCM3 is a corrector's number, and no sector's."""
+        return np.array([any(self.lexicon[term].kind == "device" for term in label) for label in self._label_ids], bool)
 
     def addresses(self, places: NDArray[Any]) -> NDArray[Any]:
         """For each channel, one number that sorts as its name's numbers do, up to its device's own."""

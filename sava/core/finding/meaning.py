@@ -5,14 +5,17 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
+from sava.core.finding.grammar import ACTIVITIES
 from sava.core.lexicon import GENERAL, Kind, Lexicon, key, pieces
 
 # What follows one of these tells of a channel's neighbours or purpose, and not of what it is.
 _ASIDE = re.compile(
     r"[.;]\s|\b(?:near|next to|before|after|between|behind|(?:up|down)stream of|used|which|that|when|should|affects"
-    r"|после|перед|между|около|возле)\b",
+    rf"|proportional|for(?: [a-z]+){{1,2}} (?:{ACTIVITIES})|после|перед|между|около|возле)\b",
     re.IGNORECASE,
 )
+_FLUIDS = {"@water", "@cooling", "@cryogenics", "@gas", "@air", "@tank"}
+_FAMILIES = ("qf", "qd", "sf", "sd")  # and a letter for the kind, as in QFA
 _TWO_PLANES = {"@bpm", "@corrector", "@screen", "@tune", "@size", "@emittance", "@position", "@kick", "@slit"}
 _OPPOSITES = (("@focusing", "@defocusing"), ("@forward", "@reflected"), ("@open", "@closed"), ("@inlet", "@outlet"))
 _PREPOSITIONS = {"from", "into", "with", "by", "to", "for", "at", "in", "on", "для", "от", "из"}
@@ -55,6 +58,7 @@ class Reader:
         head, tail, extra = self._text(description[:cut]), self._text(description[cut:]), self._keywords(keywords)
         named = {term for part in (*parts, *extra) for term in part.sure} | _role(parts) | self._unmistakable(parts)
         told = self._told(head, parts, named)
+        told |= self._told_later(description[cut:], named | told)
         lead = self._closed(named | told)
         lead = self._completed(lead | self._guesses([*parts, *(p for p in extra if p.size > 1)], lead))
         lead.update(*(part.words for part in (*parts, *head, *extra)))
@@ -85,8 +89,21 @@ class Reader:
         # A name that is all words has said what is special about its channel.
         if {"quantity", "role"} <= settled and all(part.sure or part.is_number for part in parts[-2:]):
             settled.add("aspect")
-        kept = (t for t in told if self.lexicon[t].kind not in settled or self._refines(t, named))
-        return set(kept) - {second for pair in _OPPOSITES for first, second in (pair, pair[::-1]) if first in named}
+        # In TargetIP1, the ion pump that the description confirms is what it is, and the target only where.
+        confirmed = {t for part in parts if part.size > 1 for t in part.guessed if self.lexicon[t].kind == "device"}
+        kept = {t for t in told if self.lexicon[t].kind not in settled or self._refines(t, named) or t in confirmed}
+        kept -= {"@command"} if "@setpoint" in named else set()
+        return kept - {second for pair in _OPPOSITES for first, second in (pair, pair[::-1]) if first in named}
+
+    def _told_later(self, rest: str, known: set[str]) -> set[str]:
+        """In "Ring correctors. Measured current", the last sentence says what the first left open."""
+        _, stop, last = rest.rstrip(". ").rpartition(". ")
+        if not stop or not (subject := _ASIDE.split(last)[0]):
+            return set()
+        open_kinds = {"plane", "quantity", "role"} - self._kinds(known)
+        terms = {term for term in self._subjects(self._text(subject)) if self.lexicon[term].kind in open_kinds}
+        kinds = [self.lexicon[term].kind for term in terms]
+        return {term for term in terms if kinds.count(self.lexicon[term].kind) == 1}
 
     def _unmistakable(self, parts: list[_Part]) -> set[str]:
         """A long abbreviation such as CORR, or one that says which kind, such as QF."""
@@ -147,10 +164,12 @@ class Reader:
     def _completed(self, terms: set[str]) -> set[str]:
         """A gauge's channel that names no quantity is its pressure."""
         kinds = self._kinds(terms)
-        if "quantity" not in kinds and terms.isdisjoint(("@status", "@command", "@reset", "@mode")):
+        if "quantity" not in kinds and terms.isdisjoint(("@status", "@command", "@reset", "@mode", "@motor")):
             terms.update(*(self.lexicon[t].read_for[:1] for t in list(terms) if self.lexicon[t].kind == "device"))
         if "@current" in terms and not terms.isdisjoint(("@current_monitor", "@faraday_cup")):
             terms.add("@beam_current")
+        if "@pressure" in terms and _FLUIDS.isdisjoint(self._closed(terms)):
+            terms.add("@vacuum")
         if {"@setpoint", "@readback"} <= terms:  # the readback of a setpoint is no setpoint
             terms.discard("@setpoint")
         return self._closed(terms)
@@ -188,6 +207,8 @@ class Reader:
         """GUNHV as GUN and HV. A word that does not come apart into known ones stays whole."""
         if self.knows(word) or not 3 <= len(word) <= 30 or not word.isascii():
             return (word,)
+        if len(word) == 3 and word.startswith(_FAMILIES) and word[2] not in _PLANE_LETTERS + "i":
+            return (word[:2],)
         best: dict[int, tuple[float, tuple[str, ...]]] = {0: (0, ())}
         for end in range(1, len(word) + 1):
             options = []

@@ -9,7 +9,9 @@ from sava.core.finding.atoms import Atom, Term
 from sava.core.lexicon import GENERAL
 
 Span = tuple[int, int]
+ENDLESS = 10**9  # where "from PK5 onwards" stops
 NUMBERED_PLACES = ("@sector", "@line", "@beamline", "@straight", "@hall")
+_BOUNDS = {"above": "after", "after": "after", "после": "after", "below": "before", "before": "before", "до": "until"}
 
 
 class Pick(NamedTuple):
@@ -58,12 +60,21 @@ def _afterthoughts_joined(clauses: list[Clause]) -> list[Clause]:
     kinds = last.kinds()
     if "and" in last.marks or last.but or not kinds or kinds & {"device", *before.kinds()}:
         return clauses
-    return [*others, replace(before, terms=before.terms + last.terms, picks=before.picks + last.picks)]
+    return _afterthoughts_joined(
+        [*others, replace(before, terms=before.terms + last.terms, picks=before.picks + last.picks)]
+    )
 
 
 class Parser:
     def __init__(self, atoms: list[Atom], writing: bool, free: bool) -> None:
         self.atoms, self.writing, self.free = atoms, writing, free
+        comparing = False
+        for at, atom in enumerate(atoms if free else ()):
+            comparing = comparing or self._text(at) in grammar.COMPARING
+            if comparing and self._text(at) in ("with", "to", "against", "с") and self._part(at + 1) != "cardinal":
+                atom.part = "and"
+            elif self._text(at) in ("not", "не") and atom.word.gap.strip() in (",", "("):
+                atom.part = "but"
 
     def clauses(self) -> list[Clause]:
         clauses, at = [Clause()], 0
@@ -71,7 +82,7 @@ class Parser:
         while at < len(self.atoms):
             atom = self.atoms[at]
             listed = atom.word.gap.strip() in (",", ";", "?", ".") and atom.word.text.casefold() not in grammar.ASKING
-            if excluding and listed and self._kind(at) in ("plane", "machine") and at == len(self.atoms) - 1:
+            if excluding and listed and self._kind(at) in ("plane", "machine") and self._is_last(at):
                 clause, excluding = clauses[-1], False  # "all but the first, x"
             elif atom.part == "but" or ((atom.part == "and" or listed) and (clause.terms or clause.picks)):
                 clause, excluding = Clause(), excluding or atom.part == "but"
@@ -80,15 +91,23 @@ class Parser:
                 clause, excluding = clauses[-1], False  # "all but CL3 in x"
             if atom.part == "of" and clause.terms and "device" not in clause.kinds():
                 clause.head = len(clause.terms)
+            if atom.part in ("odd", "even") and self._part(at + 1) not in ("term", "the"):
+                atom.part = "unknown"  # "anything odd in the pickups"
             clause.marks.add(atom.part)
             clause.terms += self._terms(at, clause)
-            pick, at = self._pick(at, excluding)
+            start, (pick, at) = at, self._pick(at, excluding)
             if pick:
-                clause.picks.append(pick)
+                clause.picks.append(self._bounded(pick, start, at, clause))
         clauses = _afterthoughts_joined(clauses)
         for clause in clauses:
-            if clause.kinds() - {"machine", "place"} == {"vague", "plane"} and clause.said("@beam"):
-                clause.terms += [Term("@bpm", "device"), Term("@position", "quantity")]  # "the beam vertically"
+            kinds = clause.kinds() - {"machine", "place"}
+            if (kinds == {"vague", "plane"} and (clause.said("@beam") or clause.said("@sensor"))) or (
+                kinds == {"vague"} and clause.said("@sensor") and clause.picks and not self.free
+            ):  # "the beam vertically", «пятый датчик»
+                clause.terms += [Term("@bpm", "device"), Term("@position", "quantity")]
+            if self.free and self.writing and (orbit := [t for t in clause.terms if t.text in ("orbit", "орбиту")]):
+                clause.terms = [term for term in clause.terms if term not in orbit]  # it is changed by correctors
+                clause.terms.append(Term("@corrector", "device", orbit[0].tokens))
             # "The current value of the voltage"
             if sum(term.kind == "quantity" for term in clause.terms) > 1:
                 clause.terms = [term._replace(implied=term.implied or term.text == "current") for term in clause.terms]
@@ -112,6 +131,29 @@ class Parser:
             return tuple(term._replace(implied=True) for term in atom.terms)
         return atom.terms
 
+    def _bounded(self, pick: Pick, start: int, end: int, clause: Clause) -> Pick:
+        """One number as the end of a run: "after PK5", "up to the third", "sectors above 6", "from PK4 onwards"."""
+        numbers, back = (*pick.spans, *pick.counts), start - 1 - (self._part(start - 1) == "the")
+        if (self.writing and not self.free) or pick.measure or len(numbers) != 1 or numbers[0][0] != numbers[0][1]:
+            return pick
+        at = end if self._part(end) == "onwards" else start + 1 if self._text(start + 1) in _BOUNDS else back
+        side = _BOUNDS.get(self._text(at)) if at == start + 1 and at < end else self._part(at)
+        if self._part(back) == "from" and self._text(back).startswith(("starting", "начиная")):
+            at, side = back, "onwards"
+        number, last = numbers[0][0], -1 if pick.counts else ENDLESS
+        runs = {"after": (number + 1, last), "onwards": (number, last), "before": (1, number - 1), "until": (1, number)}
+        if side not in runs or 0 in runs[side] or (at == end) != (self._part(at) == "onwards"):
+            return pick
+        run, nouns = runs[side], [t for t in clause.terms if t.kind == "device" and t.tokens < self.atoms[at].tokens]
+        if nouns and not pick.of_place and side in ("after", "before"):
+            if not (nouns[-1].plural or "all" in clause.marks):  # "the pickup after PK5"
+                run = (run[side == "before"],) * 2
+        spans, counts = ((), (run,)) if pick.counts else ((run,), ())
+        return pick._replace(spans=spans, counts=counts, tokens=(*pick.tokens, *self.atoms[at].tokens), word="")
+
+    def _is_last(self, at: int) -> bool:
+        return all(atom.part in ("the", "never", "unknown") for atom in self.atoms[at + 1 :])
+
     def _follows(self, at: int) -> bool:
         return at < len(self.atoms) and self.atoms[at].word.gap.strip() in ("", "-")
 
@@ -129,7 +171,7 @@ class Parser:
             return self._cardinals(at, None)
         if atom.part == "term":
             label, start = atom.terms[-1], at + 1
-            while self._part(start) in ("number", "from"):
+            while self._part(start) in ("number", "from") or (label.kind == "place" and self._text(start) in _BOUNDS):
                 start += 1
             if self._part(start) == "cardinal" and self._may_number(label, start):
                 return self._cardinals(start, label)
@@ -139,7 +181,8 @@ class Parser:
         word = self.atoms[at].word
         if word.token in label.tokens:
             return True
-        if word.gap.strip() not in ("", "-", "_") or self._is_unit(at + 1) or self._part(at + 1) == "ordinal":
+        gaps = ("", ".") if self._part(at - 1) == "number" else ("", "-", "_")
+        if word.gap.strip() not in gaps or self._is_unit(at + 1) or self._part(at + 1) == "ordinal":
             return False
         return self.free or label.kind in ("device", "place", "vague", "word")
 

@@ -34,7 +34,9 @@ TABLES: dict[Kind, str] = {
 }
 GENERAL = frozenset(("@magnet", "@supply", "@pump"))  # devices that another device can be as well
 # A stemmer would confuse these with a verb, or with each other.
-_NOT_VERBS = "setting reading measured measurement monitored powered commanded positive accelerating correction running"
+_NOT_VERBS = (
+    "setting reading measured measurement monitored powered commanded positive accelerating correction running polarity"
+)
 _UNSTEMMED = {word + ending: word for word in _NOT_VERBS.split() for ending in ("", "s")}
 _PIECE = re.compile(r"[A-Z]{2,}s(?![a-z])|[A-Z]+(?![a-z])|[A-Z]?[a-z]+|\d+|[^\W\d_A-Za-z]+")
 

@@ -28,6 +28,8 @@ accelerator: accelerator|ускоритель|ACC|ACCEL
 decelerator: decelerator|замедлитель|DEC|DECEL
 fel ~ laser: fel|free electron laser|лсэ|лазер на свободных электронах
 terminal: terminal|терминал|кондуктор|TERM
+low_energy: low energy|низкая энергия
+high_energy: high energy|высокая энергия
 tunnel: tunnel|vault|тоннель|туннель|TUN
 hall: hall|hutch|room|cave|bunker|зал|помещение
 """
@@ -60,7 +62,7 @@ solenoid < magnet > current: solenoid|соленоид|SOL|SOLN|SLN
 lens ~ quadrupole,solenoid: lens|линза|LNS
 kicker < magnet: kicker|кикер|инфлектор|ударный магнит|KCK|KIK|KCKR|KIC
 septum < magnet: septum|septa|септум|SEP|SEPT
-undulator < insertion > gap ~ insertion: undulator|ондулятор|UND|EPU|IVU|USEG
+undulator < insertion > gap ~ insertion: undulator|elliptically polarizing undulator|ондулятор|UND|EPU|IVU|USEG
 wiggler < insertion > gap ~ insertion: wiggler|вигглер|змейка|WIG|WGL|SCW
 insertion > gap: insertion device|вставное устройство|ID
 supply: power supply|power supplies|supply|power converter|источник питания|блок питания|PS|PSU|PC
@@ -71,7 +73,7 @@ current_monitor > beam_current,charge ~ beam_current,charge: current transformer
     |FCT|ACCT|BCM|WCM|CT|PCT|BCT
 dcct < current_monitor > beam_current ~ current_monitor,beam_current: dcct|dc current transformer
 toroid < current_monitor > beam_current,charge ~ current_monitor: toroid|TORO|TOR
-faraday_cup > beam_current,charge ~ current_monitor: faraday cup|faraday|цилиндр фарадея|FC|FCUP|FARC
+faraday_cup > beam_current,charge ~ current_monitor: faraday cup|faraday|cup|цилиндр фарадея|FC|FCUP|FARC
 screen > size ~ camera: screen|viewer|view screen|viewscreen|profile monitor|flag|phosphor|люминофор|люминофорный экран
     |экран|профилометр|SCR|SCRN|YAG|YAGS|OTR|OTRS|PROF|PRM
 camera ~ screen: camera|камера|CAM|CCD
@@ -147,7 +149,7 @@ focusing: focusing|focussing|фокусирующий|FOC
 defocusing: defocusing|defocussing|дефокусирующий|DEFOC
 skew: skew|скью|косой|SKW
 harmonic: harmonic|гармонический|гармоника|HARM
-trim: trim|подстроечный|TRM
+trim: trim|fine tune|fine tuning|fine adjustment|подстроечный|TRM
 neutron < radiation: neutron|нейтрон|нейтронный|NEUT
 gamma < radiation: gamma|гамма|GAM
 photon: photon|фотон|фотонный|PHOT
@@ -158,6 +160,9 @@ bias: bias|запирающий
 heater: heater|filament|накал|нагреватель|подогрев|HTR|FIL|HEAT
 collector: collector|коллектор|COLL
 coil: coil|winding|катушка|обмотка
+gas: gas|газ
+air: air|воздух
+tank: tank|vessel|бак|котел
 helium < cryogenics: helium|гелий|гелиевый|HE|LHE
 nitrogen < cryogenics: nitrogen|азот|LN2
 forward: forward|incident|падающий|прямой|FWD|FW|FORW|FOR
@@ -188,5 +193,6 @@ sensor: sensor|monitor|detector|probe|meter|датчик|монитор|дете
 ring: ring|кольцо|кольца
 loop: loop|circuit|контур
 rate: rate|темп
+ends: both ends|either end|each end|оба конца|обоих концах
 instant: instantaneous|instant|live|мгновенный|INST
 """

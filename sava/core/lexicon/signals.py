@@ -21,19 +21,20 @@ phase: phase|фаза|PH|PHS|PHA|PHAS|PHI|PDES|PACT
 amplitude ~ voltage,gradient: amplitude|амплитуда|AMP|AMPL|ADES|AACT
 gradient ~ strength,amplitude,voltage,field: gradient|градиент|GRAD
 frequency ~ repetition: frequency|частота|FREQ|FRQ|F
-repetition < frequency ~ frequency: repetition rate|rep rate|repetition frequency|частота повторения|PRF|REPRATE
+repetition < frequency ~ frequency: repetition rate|rep rate|repetition frequency|pulse rate|how often
+    |per second|частота повторения|как часто|PRF|REPRATE
 strength ~ kick,field,gradient,current: strength|сила|K|KL
 kick ~ strength,angle,current,field: kick|deflection|кик|удар
 field ~ strength,current,amplitude: field|magnetic field|поле|FLD|BDES|BACT|BCTRL
 angle ~ kick: angle|угол|угла|ANG
 position ~ gap,open,status: position|displacement|coordinate|centroid|положение|позиция|координата|смещен|смещение
     |отклонение|POS|POSN|PSN
-bpm+position: orbit|trajectory|beam position|beam orbit|where is the beam|где пучок|орбита|траектория|положение пучка
-    |ORB
+bpm+position: orbit|closed orbit|trajectory|beam position|beam orbit|where is the beam|где пучок|орбита|траектория
+    |положение пучка|ORB
 size ~ rms,width,image: size|beam size|spot size|beam profile|profile|beam width|sigma|размер|размер пучка|сигма|SIG|SIZ
     |SZ|FWHM
 width ~ size,length: width|ширина|WID|WDTH
-length ~ width,lifetime: length|how long|duration|длина|длительность|LEN
+length ~ width,lifetime: length|how long|longer|shorter|duration|длина|длительность|LEN
 charge ~ intensity,beam_current: charge|заряд|CHG|CHRG|TMIT|Q
 intensity ~ sum,charge,beam_current: intensity|интенсивность|INTEN
 sum ~ intensity: sum|sum signal|сумма|суммарный сигнал
@@ -57,7 +58,7 @@ delay: delay|задержка|DLY|DEL
 speed ~ frequency: speed|how fast|velocity|скорость|обороты|SPD|VEL|VELO|RPM
 count ~ rate: count|counter|счетчик|CNT
 wavelength: wavelength|длина волны|LAMBDA|WL
-efficiency: efficiency|transmission|эффективность|прохождение|EFF
+efficiency: efficiency|transmission|fraction|percent|percentage|эффективность|прохождение|EFF
 image ~ size: image|picture|изображение|картинка|IMG
 exposure: exposure|экспозиция|выдержка|EXPO
 resistance: resistance|сопротивление
@@ -66,10 +67,11 @@ polarization: polarization|polarisation|поляризация
 
 ROLES = """
 setpoint: setpoint|set point|set value|setting|demand|desired|requested|commanded|programmed|target value|уставка
-    |уставок|заданный|задание|установленный|SP|SET|SETP|SETPT|STPT|DES|DMD|REQ|AO|AC|CTRL|WR|ISET|VSET|BDES|BCTRL|PDES
-    |ADES
+    |set pt|control value|writable|knob|уставок|заданный|задание|установленный|SP|SET|SETP|SETPT|STPT|DES|DMD|REQ|AO|AC
+    |CTRL|WR|ISET|VSET|BDES|BCTRL|PDES|ADES
 readback: readback|read back|readout|reading|measured|measurement|actual|monitored|показание|измеренный|фактический
-    |реальный|обратное чтение|RB|RBV|RBK|RBCK|RDBK|RDB|RD|READ|MON|MEA|MEAS|ACT|GET|AI|AM|IMON|VMON|BACT|PACT|AACT
+    |rd bk|read only|реальный|обратное чтение
+    |RB|RBV|RBK|RBCK|RDBK|RDB|RD|READ|MON|MEA|MEAS|ACT|GET|AI|AM|IMON|VMON|BACT|PACT|AACT
 """
 
 # A channel with one of these is meant only when it is asked for.

@@ -23,6 +23,7 @@ _CYRILLIC, _LATIN = "АВЕКМНОРСТХУаекорсху", "ABEKMHOPCTXYaek
 _TO_LATIN, _TO_CYRILLIC = str.maketrans(_CYRILLIC, _LATIN), str.maketrans(_LATIN, _CYRILLIC)
 _CHANNEL_OR_WORD = re.compile(r"(?<![^\s,(])[\w.-]++:[\w:.-]+|[^\W\d_]+")
 _SOUNDS_ALIKE = str.maketrans("", "", "aeiouyаеиоуыэюяшщ")
+_UNSTRESSED = str.maketrans("оэе", "аии")
 # Backticks, the ending of "CL1's", and quotes around a channel's name, unless it is a value after "to".
 _DRESSING = re.compile(r"""`|(?<=\d)'s\b|(?<!to )(?<![=в] )(?<!=)["«]([A-Za-z][\w.-]{0,120}:[\w:.-]{1,120})["»]""")
 _AXIS = re.compile(r"\b[уУ](?=[.,?!]| ?$)")  # with nothing after it, «у» is no preposition
@@ -98,7 +99,7 @@ def _is_slip(word: str, known: str) -> bool:
     # A Russian word may be misspelt in another case than the known one, so try the root with the typed endings.
     endings = () if word.isascii() or len(root) < 5 else (word[-size:] for size in (1, 2, 3))
     for form in (known, *(root + ending for ending in endings if stem(root + ending) == root)):
-        if word[0] == form[0] and OSA.distance(word, form) == 1:
+        if word[0].translate(_UNSTRESSED) == form[0].translate(_UNSTRESSED) and OSA.distance(word, form) == 1:
             # In a short word, another consonant too often makes another word; swapped or doubled ones seldom do.
             by_ear = len(word) == len(form) and word.translate(_SOUNDS_ALIKE) == form.translate(_SOUNDS_ALIKE)
             stutter = len(word) >= len(form) and set(word) == set(form)

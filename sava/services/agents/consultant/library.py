@@ -32,7 +32,7 @@ ATTACHMENTS_KEPT = 20
 class Librarian:
     def __init__(self, site: Site, workshop: Workshop) -> None:
         self._site, self.workshop, self.indexer = site, workshop, Indexer(site, workshop)
-        self._furnished, self._furnishing = site.machine != "twin", asyncio.Lock()
+        self._furnished, self._furnishing = site.machine == "real", asyncio.Lock()
         self._attachments: dict[File, tuple[Document, Shard]] = {}
         self._fetching: asyncio.Task[Any] | None = None
 
