@@ -62,6 +62,42 @@ def test_names_and_patterns():
     assert search(RING, "sr:tune:*").names == ("SR:TUNE:X", "SR:TUNE:Y")
 
 
+@pytest.mark.parametrize(
+    ("text", "numbers"),
+    [("BPMs after BPM 5", "67"), ("the BPM before BPM 5", "4"), ("BPMs up to the third", "123"), ("odd BPMs", "1357"),
+     ("from BPM 6 onwards", "67"), ("чётные пикапы", "246"), ("the middle BPM", "4"), ("BPMs after BPM 7", "")],
+)  # fmt: skip
+def test_runs_of_devices(text, numbers):
+    assert finder(f"BPM{number}:X" for number in range(1, 8))(text) == [f"BPM{number}:X" for number in numbers]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "corrector setpoints, so that I can fix the vertical orbit",
+        "The vertical orbit is bad. Show the corrector setpoints",
+        "vertical corrector setpoints for orbit feedback",
+        "I want to change the vertical orbit",
+    ],
+)
+def test_a_purpose_lends_only_its_plane(text):
+    assert finder(["BPM1:Y", "HCM1:SP", "VCM1:SP", "VCM1:RB"])(text) == ["VCM1:SP"]
+
+
+def test_an_abbreviation_is_read_by_its_company():
+    find = finder(["CCL:Cav1a:Amp", "CCL:Cav1b:Amp", "X1:Cav1a:Amp", "X1:QFA1:Amp", "Cryo:CM1:Level", "X1:CM1:I"])
+    assert find("amplitude of cavity 1b") == ["CCL:Cav1b:Amp"]
+    assert find("focusing quadrupole current") == ["X1:QFA1:Amp"]
+    assert (find("cryomodules"), find("correctors")) == (["Cryo:CM1:Level"], ["X1:CM1:I"])
+    assert find("amplitudes in the coupled cell line") == ["CCL:Cav1a:Amp", "CCL:Cav1b:Amp"]
+
+
+def test_the_last_sentence_of_a_description_says_what_the_channel_is():
+    said = {"A1:P": "Measured current", "A1:W": "Commanded current", "A1:Z": "Coil temperature"}
+    channels = (Channel(name, f"Correctors for orbit correction. {last}") for name, last in said.items())
+    assert search(index_of(Catalogue.of(channels), Facility()), "corrector temperature").names == ("A1:Z",)
+
+
 def test_a_facility_adds_its_own_words():
     toml = """
     [words]
@@ -82,10 +118,11 @@ def test_the_lexicon_refers_only_to_its_own_concepts():
 
 
 WORDS = "first last 2 12 9999999999 1.5 to and , but all of in sector BPM quads x set not * # - A по с два ² ٣ 's"
+RUNS = ("odd", "after", "before", "up to", "onwards", "middle", "above", "compare", "with")
 
 
 @settings(max_examples=400)
-@given(st.lists(st.sampled_from(WORDS.split()), max_size=12).map(" ".join) | st.text(max_size=30))
+@given(st.lists(st.sampled_from([*WORDS.split(), *RUNS]), max_size=12).map(" ".join) | st.text(max_size=30))
 def test_any_text_gives_only_catalogued_names(text):
     assert set(search(RING, text).names) <= set(RING.position)
 

@@ -67,6 +67,8 @@ def atoms(words: list[Word], index: Index, free: bool) -> list[Atom]:
             atom = Atom("term", word, (), (Term(word.text, "device", text=word.text[1:]),))
         elif length > max(size, 1):
             atom = Atom("term", word, (), _terms(meaning, " ".join(lower[at : at + length]), index))
+        elif free and not number and (spelt := _initials(lower[at:end], index)):
+            length, atom = len(spelt), Atom("term", word, (), (Term(spelt, "word", text=spelt),))
         elif number:
             length, part, value = number
             atom = Atom(part, word, (), value=value)
@@ -74,8 +76,8 @@ def atoms(words: list[Word], index: Index, free: bool) -> list[Atom]:
             atom = Atom("never", word, ())
         elif lower[at] in _PLANE_LETTERS and not glued:
             atom = Atom("term", word, (), _terms((_PLANE_LETTERS[lower[at]],), lower[at], index))
-        elif word.text == "A" and at and "a" in index.name_words and free:  # cavity A
-            atom = Atom("term", word, (), (Term("a", "word", text="A"),))
+        elif free and at and lower[at] in index.name_words and _is_lettered(words[at - 1], word):
+            atom = Atom("term", word, (), (Term(lower[at], "word", text=word.text),))
         elif size and not glued:
             length, atom = size, Atom(grammar.PARTS[tuple(lower[at : at + size])], word, ())
         elif not glued and (lower[at] in grammar.NEVER or (not free and not word.token and lower[at] in grammar.VERBS)):
@@ -99,6 +101,21 @@ def split(text: str, token: int, gap: str) -> Iterator[Word]:
         [text] if "'" in text or grammar.UNITS.fullmatch(text.casefold()) else pieces(text) or [text]
     ):
         yield Word(piece, token, "" if place else gap)
+
+
+def _is_lettered(before: Word, word: Word) -> bool:
+    """Cavity A, or cavity 7b."""
+    return word.text == "A" or (word.text.casefold() in tuple("abcdef") and before.text.isdecimal() and not word.gap)
+
+
+def _initials(words: list[str], index: Index) -> str:
+    """The part of the names that these words spell out, as "coupled cavity linac" does CCL."""
+    for size in (4, 3):
+        own, short = words[:size], "".join(word[0] for word in words[:size])
+        plain = all(len(word) > 2 and word not in grammar.NEVER and (word,) not in grammar.PARTS for word in own)
+        if len(own) == size and plain and short in index.name_words and not index.reader.knows(short):
+            return short if any(key(word) not in index for word in own) else ""
+    return ""
 
 
 def _is_unit(words: list[Word], at: int) -> bool:

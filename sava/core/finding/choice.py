@@ -7,7 +7,7 @@ from sava.core.finding import defaults, grammar, matching
 from sava.core.finding.atoms import Atom, Term, Word, atoms
 from sava.core.finding.ellipsis import completed
 from sava.core.finding.index import ADDRESS_BASE, Index
-from sava.core.finding.request import Clause, Parser, Pick
+from sava.core.finding.request import NUMBERED_PLACES, Clause, Parser, Pick
 
 MOST_WORDS, MOST_CLAUSES = 400, 60
 _NAMING = {"device", "quantity", "system"}
@@ -35,7 +35,7 @@ class Chooser:
         """`like` holds the channels spoken of last, which fill in what the words leave out."""
         found = atoms(words[:MOST_WORDS], self.index, self.free)
         said = [word.text.casefold() for word in words]
-        if self.free and (grammar.ORDERS.intersection(said[:1]) or grammar.CHANGING.intersection(said) - {"set"}):
+        if self.free and grammar.is_order(said):
             self.writing = True
         clauses = completed(Parser(found, self.writing, self.free).clauses()[:MOST_CLAUSES], self._possible)
         if like:
@@ -114,6 +114,9 @@ class Chooser:
         if follows and self._possible_in(clause, kin := among & index.kin(like)):
             among = kin
         bits, used, met = self._fitting(clause, among)
+        if not self.writing and bits and not bits & ~index.lead("@command") and not clause.said("@command"):
+            states = self._fitting(clause, among & ~index.lead("@command"))  # "is it open?" is no "open it"
+            bits = states[0] if states[2] == met and states[0] & index.lead("@status") else bits
         used.update(*(term.tokens for term in clause.terms if term.name in ("@sector", "@supply")))
         if not bits or not (among != self.among or self._names_something(clause, met)):
             return 0
@@ -135,7 +138,11 @@ class Chooser:
         if len(clause.marks & {"odd", "even"}) == 1:
             home = defaults.alternate(index, home, clause)
         counting = [pick for pick in clause.picks if pick.ordinal and not pick.of_place]
-        in_each = clause.said("@sector") and not any(p.of_place for p in clause.picks)
+        places = NUMBERED_PLACES if "all" in clause.marks else ("@sector",)
+        in_each = any(map(clause.said, places)) and not any(p.of_place for p in clause.picks)
+        if middle := [term for term in clause.terms if term.name == "@middle" and term not in met and not clause.picks]:
+            home = defaults.midmost(index, home)
+            used.update(middle[0].tokens)
         for pick in counting:
             count = defaults.counted_in_each_sector if in_each else defaults.counted
             home = count(index, home, pick) or (count(index, bits, pick) if self.free else 0)

@@ -13,6 +13,7 @@ from sava.core.lexicon import key
 MOST_COMPARED = 200
 # With no device named, the pressure is the gauges' before it is the pumps'.
 _FIRST_MEANT = {"@pressure": "@gauge", "@current": "@beam_current", "@position": "@bpm"}
+_OF_BEAM = ("@current", "@charge", "@intensity", "@position", "@size", "@image")
 
 
 def prefer(bits: int, *wishes: int) -> int:
@@ -64,6 +65,8 @@ def _read_for(index: Index, bits: int, names: set[str]) -> int:
         q for n in names if index.lexicon[n].kind == "system" for q in index.lexicon[n].read_for
     ):
         return wanted
+    if "@beam" in names and not bits & index.any_of(index.read_for):  # "the beam on the target"
+        return prefer(bits, index.any_of(_OF_BEAM))
     for device, quantities in index.read_for.items():
         if own := bits & index.lead(device):
             instead = (index.lead(near) for quantity in quantities for near in index.lexicon[quantity].near)
@@ -122,6 +125,12 @@ def alternate(index: Index, bits: int, clause: Clause) -> int:
     places = index.places(bits)
     numbers = index.outer_numbers(places) if clause.said("@sector") else index.addresses(places)
     return index.of_places(places[numbers % 2 == ("odd" in clause.marks)])
+
+
+def midmost(index: Index, bits: int) -> int:
+    places = index.places(bits)
+    order = np.unique(addresses := index.addresses(places))
+    return index.of_places(places[np.isin(addresses, order[(len(order) - 1) // 2 : len(order) // 2 + 1])])
 
 
 def counted_in_each_sector(index: Index, bits: int, pick: Pick) -> int:

@@ -28,14 +28,14 @@ _PARTS: dict[Part, str] = {
     "before": "before|upstream of|upstream from|перед",
     "until": "up to|вплоть до",
     "onwards": "onwards|onward|and beyond|and onwards|и дальше|и далее",
-    "odd": "odd|odd numbered|нечетные|нечетных|нечетным",
+    "odd": "odd|every other|через один|odd numbered|нечетные|нечетных|нечетным",
     "even": "even|even numbered|четные|четных|четным",
     "rest": "the rest|the others|the remaining|остальные|остальных|остальным",
     "values": "values|значения|значений",
     "anywhere": "everywhere|anywhere|facility|whole machine|entire machine|all rings|all lines|all machines|both lines"
     "|везде|всей машине|всей установке",
-    "the": "the|a|an|its|their|one|ones|plane|planes|axis|direction|channel|signal|pv|data|address"
-    "|канал|сигнал|плоскости|плоскость|оси",
+    "the": "the|a|an|its|their|one|ones|plane|planes|axis|direction|directions|channel|signal|pv|data|address"
+    "|направления|канал|сигнал|плоскости|плоскость|оси",
 }
 PARTS = {tuple(words.split()): part for part, all_words in _PARTS.items() for words in all_words.split("|")}
 
@@ -50,8 +50,9 @@ CHANGING = frozenset(
     " выставь изменить измени".split()
 )
 # Orders, when they come first.
-ORDERS = frozenset("set open close shut reset enable disable turn switch tune kick ramp trim insert retract".split())
-VERBS = ORDERS | {"monitor", "count", "limit", "power", "control", "trigger", "dump"}
+ORDERS = frozenset("set open close shut reset enable disable turn insert retract".split())
+NOUNS_TOO = frozenset("switch tune kick ramp trim".split())  # "trim the dipole", but "trim coils"
+VERBS = ORDERS | NOUNS_TOO | {"monitor", "count", "limit", "power", "control", "trigger", "dump"}
 COMPARING = frozenset("compare comparing comparison difference сравни сравнить разница".split())
 ACTIVITIES = (
     "correction|feedback|tuning|analysis|study|studies|scan|optimi[sz]ation|diagnosis|troubleshooting|monitoring"
@@ -75,6 +76,14 @@ NEVER = frozenset(
     " не нет ни если бы ли а но же мне нам сейчас теперь это его ее их значение включи выключи отключи открой закрой"
     " измерь измерить называется называются есть".split()
 ).union(ASKING, CHANGING)
+# Why they are wanted, before the request itself.
+PREAMBLE = re.compile(
+    r"^(?:i'm|i am|i want to|i need to|i'd like to|i think|i suspect|we|our|my|the|there|something|it|у нас|мы|я)\b"
+    r"[^.?!]{5,200}?(?:[.;:,!]| [-—–])(?: so| and)? (?=(?:can|could|please|give|show|what|which|list|get|pull|find"
+    r"|i need"
+    r"|покажи|дай|какие|найди)\b)",
+    re.IGNORECASE,
+)
 UNITS = re.compile(
     r"[numµμckmg]?(m|rad|a|v|w|hz|c|ev|pa|bar|t|s|м|рад|а|в|вт|гц)|[%°hч]"
     r"|(deg|degree|percent|sec|second|min|minute|hour|hr|day|week|time|amp|ampere|volt|shift)s?"
@@ -83,11 +92,17 @@ UNITS = re.compile(
 )
 
 EITHER = ("or", "или")  # left unread in a write, so that "set A or B" is never taken for both
-NEIGHBOURS = {"next": 1, "следующ": 1, "previous": -1, "предыдущ": -1}
+NEIGHBOURS = {"next": 1, "following": 1, "preceding": -1, "следующ": 1, "previous": -1, "предыдущ": -1}
 _EN = "first second third fourth fifth sixth seventh eighth ninth tenth eleventh twelfth".split()
 _RU = "перв втор трет четверт пят шест седьм восьм девят десят".split()
 _RU_ENDING = re.compile(r"(\w+?)(ый|ой|ий|ая|ое|ые|ую|ого|ому|ом|ым|ых|ыми|ья|ье|ьи|ью|ьего|ьему|ьем|ьей|ьим|ьих)")
 ORDINAL_ENDINGS = frozenset("st nd rd th й ый ой ий я ая го ого м ом му ю".split())
+
+
+def is_order(words: list[str]) -> bool:
+    first, second, *_ = (*words, "", "")
+    acts = first in ORDERS or (first in NOUNS_TOO and second in ("the", "all", "on", "off", "up", "down"))
+    return acts or bool(CHANGING.intersection(words) - {"set"})
 
 
 def step(word: str) -> int:

@@ -14,7 +14,7 @@ _ASIDE = re.compile(
     rf"|proportional|for(?: [a-z]+){{1,2}} (?:{ACTIVITIES})|после|перед|между|около|возле)\b",
     re.IGNORECASE,
 )
-_FLUIDS = {"@water", "@cooling", "@cryogenics", "@gas", "@air", "@tank"}
+_FLUIDS = {"@water", "@cooling", "@cryogenics", "@gas", "@air", "@oil", "@tank"}
 _FAMILIES = ("qf", "qd", "sf", "sd")  # and a letter for the kind, as in QFA
 _TWO_PLANES = {"@bpm", "@corrector", "@screen", "@tune", "@size", "@emittance", "@position", "@kick", "@slit"}
 _OPPOSITES = (("@focusing", "@defocusing"), ("@forward", "@reflected"), ("@open", "@closed"), ("@inlet", "@outlet"))
@@ -157,6 +157,12 @@ class Reader:
             guesses.discard("@voltage" if planar else "@vertical")
         if {"@pressure", "@power"} <= guesses - known:  # a lone P
             guesses.discard("@power" if "@vacuum" in self._closed(everything) else "@pressure")
+        if {"@amplitude", "@current"} <= guesses - known:  # AMP
+            guesses.discard("@current" if "@rf" in self._closed(everything) else "@amplitude")
+        if {"@corrector", "@cryomodule"} <= guesses:  # CM
+            cold = self._closed(everything - {"@cryomodule"}) & {"@cryogenics", "@rf"}
+            magnetic = everything & {"@horizontal", "@vertical", "@current", "@kick", "@magnet"}
+            guesses -= {"@corrector"} if cold else {"@cryomodule"} if magnetic else set()
         if "@corrector" in guesses and "@sextupole" in guesses:  # SX
             guesses.discard("@sextupole")
         return guesses

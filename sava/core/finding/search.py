@@ -1,7 +1,7 @@
 """Finding channels for a text that is about nothing else."""
 
 import re
-from itertools import islice
+from itertools import chain, islice
 
 from sava.core.finding import grammar
 from sava.core.finding.atoms import Term, Word, atoms, split
@@ -28,10 +28,10 @@ def _without_purpose(index: Index, text: str) -> str:
     def terms(part: str) -> list[Term]:
         return [term for atom in atoms(_words(index, part, "")[0][:MOST_WORDS], index, True) for term in atom.terms]
 
-    for aim in islice(grammar.PURPOSE.finditer(text), 3):
-        wanted = {term.kind for term in terms(text[: aim.start()])}
+    for aim in chain(grammar.PREAMBLE.finditer(text), islice(grammar.PURPOSE.finditer(text), 3)):
+        wanted = {term.kind for term in terms(text[: aim.start()] or text[aim.end() :])}
         if wanted & {"device", "quantity"} and not any(map(str.isdigit, aim[0])):
-            kept = (term.text for term in terms(aim[0]) if term.kind in {"plane", "machine"} - wanted)
+            kept = (term.text for term in terms(aim[0]) if term.kind in {"plane", "machine", "place"} - wanted)
             return " ".join((text[: aim.start()].rstrip(", "), *kept, text[aim.end() :]))
     return text
 

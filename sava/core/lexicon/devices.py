@@ -3,9 +3,11 @@
 MACHINES = """
 storage_ring: storage ring|main ring|накопитель|накопительное кольцо|основное кольцо|SR|STOR|RING|MR
 booster: booster|booster ring|booster synchrotron|бустер|бустерный|бустерное кольцо|BR|BO|BST|BOO|BSTR
+superconducting_linac < linac ~ linac: superconducting linac|сверхпроводящий линак|SCL
+drift_tube_linac < linac ~ linac: drift tube linac|DTL
 linac: linac|linear accelerator|линак|линаке|линейный ускоритель|LI|LN|LIN|LA|LNC
 transfer_line: transfer line|transport line|transferline|в канале|канал транспортировки|транспортный канал
-    |перепускной канал|TL|TRL|LEBT|MEBT|HEBT
+    |в канале транспортировки|перепускной канал|TL|TRL|LEBT|MEBT|HEBT
 booster_to_ring < transfer_line ~ transfer_line: booster to storage|booster to storage ring|booster to ring|BTS|BTR
 linac_to_booster < transfer_line ~ transfer_line: linac to booster|LTB|LBT
 gun_to_linac ~ injector: gun to linac|GTL
@@ -52,7 +54,7 @@ magnet > current: magnet|магнит|MAG|MG|MGT
 dipole < magnet > current: dipole|dipole magnet|bend|bending magnet|bend magnet|bender|диполь|дипольный
     |поворотный магнит|поворотник|DIP|DIPOL|BM|BND|MB|DP|B|SBEN|RBEN
 quadrupole < magnet > current: quadrupole|quad|quadrupole magnet|quad magnet|квадруполь|квадрупольный|квад
-    |квадрупольная линза|Q|QM|MQ|QU|QUA|QP|QD|QL|QT
+    |квадрупольная линза|Q|QM|MQ|QU|QUA|QP|QD|QL|QT|QA|QB|QC|QN|PQ|QDP|QPL
 sextupole < magnet > current: sextupole|sextupole magnet|секступоль|секступольный|SEXT|SEX|SXT|SX|MS
 octupole < magnet > current: octupole|октуполь|OCT|OCTU
 corrector < magnet > current: corrector|corrector magnet|correction coil|correction magnet|steerer|steering
@@ -139,8 +141,10 @@ defocusing+quadrupole: QD|QUADD|QDM
 skew+quadrupole: SQ|QS|SQUAD|SKQ|SQF|SQD
 focusing+sextupole: SF
 defocusing+sextupole: SD
-horizontal+corrector: HC|CH|CX|XC|HCM|HCOR|XCOR|HSTR|SX|STH|STX|HS|CORH|CORX
-vertical+corrector: VC|CV|CY|YC|VCM|VCOR|YCOR|VSTR|SY|STV|STY|VS|CORV|CORY
+horizontal+corrector: HC|CH|CX|XC|HCM|HCOR|XCOR|HSTR|SX|STH|STX|HS|CORH|CORX|DCH|DCX|HCR|HST|KX|HK|MCH|PCH|FCH
+vertical+corrector: VC|CV|CY|YC|VCM|VCOR|YCOR|VSTR|SY|STV|STY|VS|CORV|CORY|DCV|DCY|VCR|VST|KY|KZ|VK|MCV|PCV|FCV
+horizontal+quadrupole: QH
+vertical+quadrupole: QV
 """
 
 # They tell one device, or one of its signals, from its like.
@@ -163,6 +167,11 @@ coil: coil|winding|катушка|обмотка
 gas: gas|газ
 air: air|воздух
 tank: tank|vessel|бак|котел
+hydrogen < gas: hydrogen|водород
+argon < gas: argon|аргон
+caesium: caesium|cesium|цезий|CS
+mercury: mercury|ртуть|HG
+oil: oil|масло
 helium < cryogenics: helium|гелий|гелиевый|HE|LHE
 nitrogen < cryogenics: nitrogen|азот|LN2
 forward: forward|incident|падающий|прямой|FWD|FW|FORW|FOR
@@ -181,7 +190,7 @@ high ~ maximum: high|высокий|HI
 low ~ minimum: low|низкий|LO
 pulse: pulse|импульс|импульсный|PLS|PULS
 bunch: bunch|сгусток|банч|BNCH
-middle: middle|center|centre|central|mid|середина|центр|центральный|CTR
+middle: middle|halfway|midway|посередине|center|centre|central|mid|середина|центр|центральный|CTR
 net: net
 total: total|overall|полный|суммарный|TOT
 """

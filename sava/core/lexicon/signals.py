@@ -11,7 +11,7 @@ horizontal+vertical: both planes|either plane|each plane|both directions|both ax
 """
 
 QUANTITIES = """
-current ~ strength,kick,field: current|amperage|amps|excitation|ток|I|CUR|CURR|CRNT|IMON|ISET
+current ~ strength,kick,field: current|amperage|excitation|ток|AMPS|AMP|I|CUR|CURR|CRNT|IMON|ISET
 beam_current < current ~ current_monitor,charge,current: beam current|stored current|stored beam|stored beam current
     |how much beam|ring current|circulating current|ток пучка|накопленный ток|IBEAM
 voltage ~ amplitude,gradient: voltage|volts|potential|напряжение|V|U|VOLT|VLT|VMON|VSET
@@ -25,7 +25,7 @@ repetition < frequency ~ frequency: repetition rate|rep rate|repetition frequenc
     |per second|частота повторения|как часто|PRF|REPRATE
 strength ~ kick,field,gradient,current: strength|сила|K|KL
 kick ~ strength,angle,current,field: kick|deflection|кик|удар
-field ~ strength,current,amplitude: field|magnetic field|поле|FLD|BDES|BACT|BCTRL
+field ~ strength,current,amplitude: field|magnetic field|поле|B|FLD|BDES|BACT|BCTRL
 angle ~ kick: angle|угол|угла|ANG
 position ~ gap,open,status: position|displacement|coordinate|centroid|положение|позиция|координата|смещен|смещение
     |отклонение|POS|POSN|PSN
@@ -45,12 +45,12 @@ tune: tune|betatron tune|working point|бетатронная частота|р�
 chromaticity: chromaticity|хроматизм|хроматичность|CHROM
 lifetime: lifetime|life time|время жизни|LIFE|TAU|LT
 pressure ~ vacuum: pressure|vacuum level|vacuum pressure|давление|уровень вакуума|P|PRES|PRESS|PRS|PR
-temperature: temperature|temp|hot|warm|температура|T|TMP|TEM
+temperature: temperature|temp|hot|warm|hottest|warmest|coldest|coolest|температура|горячий|холодный|T|TMP|TEM
 flow: flow|flow rate|flowrate|расход|поток|проток|FLW|FL
 level ~ dose,intensity,pressure: level|уровень|уровня|LVL|LEV
 humidity: humidity|влажность|HUM|RH
 dose < radiation ~ radiation,loss: dose|dose rate|radiation level|доза|мощность дозы|уровень радиации|радиационный фон
-loss ~ loss_monitor: loss|losses|beam loss|потери|потери пучка
+loss ~ loss_monitor: loss|losses|beam loss|losing|losing beam|теряем пучок|потери|потери пучка
 gap ~ position: gap|opening|зазор
 tuner ~ detuning: tuner|tuner position|plunger|тюнер|плунжер|TUN|TNR
 detuning ~ tuner: detuning|detune|расстройка
@@ -66,7 +66,8 @@ polarization: polarization|polarisation|поляризация
 """
 
 ROLES = """
-setpoint: setpoint|set point|set value|setting|demand|desired|requested|commanded|programmed|target value|уставка
+setpoint: setpoint|set point|set value|setting|demand|desired|asked for|requested|commanded|programmed|target value
+    |уставка
     |set pt|control value|writable|knob|уставок|заданный|задание|установленный|SP|SET|SETP|SETPT|STPT|DES|DMD|REQ|AO|AC
     |CTRL|WR|ISET|VSET|BDES|BCTRL|PDES|ADES
 readback: readback|read back|readout|reading|measured|measurement|actual|monitored|показание|измеренный|фактический

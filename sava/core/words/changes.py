@@ -19,37 +19,42 @@ VERBS: dict[Verb, tuple[str, ...]] = {
     "Open": ("open|открой|открыть|откройте",),
     "Closed": ("close|shut|закрой|закрыть|закройте|перекрой",),
     "up": (
-        "raise|increase|increment|add|boost|bump up|up|higher|more|+ =",
+        "raise|increase|increment|add|boost|bump up|lift|strengthen|up|higher|more|stronger|larger|bigger|extra|+ =",
         "увеличь|увеличить|увеличьте|увеличим|подними|поднять|поднимите|приподними|повысь|повысить|повысьте|прибавь",
         "прибавить|добавь|добавить|накинь|подкинь|подбавь|вверх|больше|выше",
+        "докинь|добрось|подбрось|поддай|усиль|нарасти|побольше|повыше|посильнее|сильнее|поднимем|добавим|прибавим",
     ),
     "down": (
-        "lower|decrease|decrement|reduce|subtract|remove|knock|drop|cut|take off|back off|down|less",
+        "lower|decrease|decrement|reduce|subtract|remove|knock|drop|cut|take off|back off|weaken|down|less|weaker",
+        "smaller",
         "уменьши|уменьшить|уменьшите|уменьшим|опусти|опустить|понизь|понизить|снизь|снизить|убавь|убавить|отними|вычти",
         "убери|скинь|сбавь|вниз|меньше|ниже",
+        "приспусти|спусти|ослабь|сними|приубавь|подубавь|срежь|поменьше|пониже|послабее|слабее|опустим|убавим|снизим",
     ),
     "shift": (
-        "shift|move|nudge|bump|step|tweak|trim|push|offset",
+        "shift|move|nudge|bump|step|tweak|trim|push|offset|ease|jog|inch",
         "сдвинь|сдвинуть|смести|сместить|подвинь|двинь|подкрути|крутани|подправь",
     ),
     "change": ("измени|изменить|измените",),
     "set": (
         "set|set up|put|caput|make|change|adjust|bring|take|turn|switch|dial|dial in|drive|ramp|reset|return|apply",
-        "assign",
+        "assign|load|send|enter|program|configure|park|modify|alter",
         "update|write|give|get|crank|try|=|>|→|go",
         "поставь|поставить|поставьте|поставим|ставь|установи|установить|установите|установим|задай|задать|задайте",
         "зададим|выставь|выставить|выставьте|выстави|выставляй|сделай|сделать|поменяй|поменять|смени|переведи",
         "перевести",
         "переключи|переставь|верни|вернуть|сбрось|сбросить|выведи|доведи|подай|присвой|выкрути|введи|вбей|загони|капут",
         "запиши|записать|пропиши|дай|засетапь|сетни",
+        "отправь|пошли|закинь|кинь|залей|загрузи|вкрути|накрути|воткни|впиши|забей|назначь|настрой|перестрой|пусть",
     ),
 }
 _VERBS = {verb: Phrases(*words) for verb, words in VERBS.items()}
 ANY_VERB = Phrases(*(words for group in VERBS.values() for words in group))
 _NO_ORDER = re.compile(r"\w{3,}ing|\w+(?:[^s]s|[юувыао]|[иеяюа]т|ся|ние)")
 SAME = Phrases("same|do the same|same thing|likewise|то же|то же самое|так же|столько же|аналогично")
+MISTAKE = Phrases("no|i meant|i mean|wrong one|wrong plane", "нет|вернее|точнее|имел в виду|имею в виду|не тот")
 _ALSO_ADJECTIVES = ("zero", "null", "open", "close", "shut", "double")  # orders only at the beginning
-_COMPARATIVES = ("higher", "more", "less", "больше", "меньше", "выше", "ниже")
+_COMPARATIVES = ("higher", "more", "less", "больше", "меньше", "выше", "ниже", "побольше", "поменьше")
 _OUT_OF = Phrases("off|from|от|из|с|у")
 STATES = ("On", "Off", "Open", "Closed")
 FACTORS = {"double": 2.0, "halve": 0.5, "flip": -1.0}
@@ -83,11 +88,18 @@ def clauses(sentence: Sentence) -> Iterator[Sentence]:
     for number, piece in enumerate(pieces):
         rest = sentence.only(index for later in pieces[number:] for index in later)
         new_verb = clause and take_verb(sentence.only(piece)) and _is_complete(sentence.only(clause))
-        if new_verb or (clause and _value(sentence.only(clause), marked=True) and _value(rest)):
+        if (new_verb and _more_follows(rest)) or (
+            clause and _value(sentence.only(clause), marked=True) and _value(rest)
+        ):
             yield sentence.only(clause)
             clause = []
         clause += piece
     yield sentence.only(clause)
+
+
+def _more_follows(rest: Sentence) -> bool:
+    """A verb alone at the end belongs to the clause before it: «CL2 в 0,1, поставь»."""
+    return take_verb(rest := rest.copy()) != "set" or bool(rest.leftover())
 
 
 def _is_complete(clause: Sentence) -> bool:
@@ -176,7 +188,8 @@ def take_change(clause: Sentence, verb: Verb | None) -> Change | None:
     wished = any(token.word in _WISHES for token in clause.tokens[:3])
     if not verb and (in_range or (before == "at" and not wished)):
         return None
-    if not verb and before not in _TO | _BY and (plain or gap == ":" or _describes(clause)):
+    wished = wished or clause.tokens[0].word in ("new", "новая", "новое", "давай")
+    if not verb and before not in _TO | _BY and (plain or (not wished and (gap == ":" or _describes(clause)))):
         return None
     clause.drop(*span, *[span.start - 1] * (before in _TO | _BY))
     if gap in ("-", "–", "—") or (clause.lang == "en" and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", first.text)):

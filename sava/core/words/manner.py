@@ -1,6 +1,7 @@
 """How a sentence is put: politely, as a question, as a report, or as a mere thought."""
 
 import re
+from itertools import chain
 
 from sava.core.words.sentence import Phrases, Sentence, Token, tokenize
 
@@ -10,23 +11,26 @@ NO = Phrases("no|no thanks|reject|cancel|never mind|нет|отмена|отме
 # With one of these, a sentence that ends in a question mark still asks for action.
 REQUEST = Phrases(
     "any chance you could|do you mind|mind|can you|could you|would you|will you|can u|could u|would you mind|can we",
-    "could we",
+    "could we|would you be able|are you able|would it be possible|i'd appreciate it if you could",
     "можешь|можете|сможешь|ты можешь|вы можете|не мог бы ты|не могла бы ты|не могли бы вы|мог бы ты|не можешь ли ты",
 )
 OPENING = Phrases(
     "hey|hi|hello|good morning|good evening|morning|ok|okay|alright|right|so|well|now|and|then|next|also|please|sava",
-    "i want|i want you|i need|i need you|i'd like|i'd like you|i would like|we need|we want|we'd like|need|let's|lets",
+    "i just want|i want|i want you|i need|i need you|i'd like|i'd like you|i would like|we need|we want|we'd like",
+    "need|let's|lets",
     "go ahead|help me|help us|try|quick question|quick one|sorry|be so kind|do me a favour|do me a favor|time to",
     "привет|здравствуй|здравствуйте|доброе утро|добрый день|добрый вечер|эй|слушай|ок|окей|хорошо|ладно|так|ну|итак",
     "а|и",
     "теперь|пожалуйста|сава|надо|нужно|необходимо|надо бы|нужно бы|хочу|я хочу|хотим|хотелось бы|прошу|мне|нам|давай",
     "будь добр|будь добра|будьте добры|помоги|помогите|попробуй|попробуем|пора|тогда|затем|потом",
+    "oh|oops|whoops|um|uh|hmm|er|yo|great|good|fine|cool|anyway|ой|ох|упс|хм|эм|блин|стой|извини|прости|отлично|короче",
 )
+WISH = Phrases("let's|we need to|i need you to|надо|нужно|надо бы|нужно бы|давай|помоги")
 COURTESY = Phrases(
     "pls|plz|kindly|thanks|thank you|thx|cheers|sava|quickly|real quick|right now|right away|immediately|asap|again",
     "i mean|i meant|for me|if you can|if you don't mind|if possible|when you can|will you|would you|can you|could you",
     "спасибо|плиз|плз|пж|пжл|пожалуста|сава|быстро|быстренько|срочно|немедленно|прямо сейчас|снова|опять|еще раз|же",
-    "имею в виду|если не трудно|если не сложно|если можно|будь добр|будьте добры",
+    "просто|имею в виду|имел в виду|имела в виду|если не трудно|если не сложно|если можно|будь добр|будьте добры",
 )
 DOUBT = Phrases(
     "not|don't|dont|never|no need|won't|shouldn't|mustn't|can't|cannot|without|if|whether|suppose|would happen",
@@ -55,7 +59,8 @@ def excuse_courtesy(sentence: Sentence) -> bool:
     ends, opening = {span.start: span.stop for span in (*sentence.find_all(OPENING), *requests)}, 0
     while opening in ends:
         opening = ends[opening]
-    sentence.idle = frozenset((*range(opening), *(index for span in sentence.find_all(COURTESY) for index in span)))
+    wishes = [span for span in sentence.find_all(WISH) if sentence.gap(span.start)]  # after a first clause
+    sentence.idle = frozenset((*range(opening), *chain(*sentence.find_all(COURTESY), *wishes)))
     return any(span.start in sentence.idle for span in requests)
 
 

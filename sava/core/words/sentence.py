@@ -31,7 +31,13 @@ class Phrases:
     """Alternatives separated by `|`, in either language. They match in any inflection, and with a slip."""
 
     def __init__(self, *alternatives: str) -> None:
-        phrases = {tokenize(phrase) for group in alternatives for phrase in group.split("|")} - {()}
+        written = [phrase for group in alternatives for phrase in group.split("|")]
+        # A last «у» is read as the axis y. Alone it is the preposition, and in «по у» it may be typed mid-sentence.
+        written = [
+            *(f"{phrase} ;" for phrase in written if f" {phrase}".endswith(" у")),
+            *(p for p in written if p != "у"),
+        ]
+        phrases = set(map(tokenize, written)) - {()}
         self.by_first: dict[str, list[tuple[str, ...]]] = {}
         for phrase in phrases:
             self.by_first.setdefault(phrase[0].stem, []).append(tuple(token.stem for token in phrase))

@@ -34,6 +34,7 @@ def take_verbs(sentence: Sentence, *verbs: Phrases) -> bool:
 def correction(sentence: Sentence) -> Heard | None:
     _take_opening_complaint(sentence)
     sentence.take(slots.phrases("kick off"))
+    sentence.take(say.AS_IT_IS)
     heard, world, complaints = _options(sentence), sentence.world, sentence.find_all(say.COMPLAINT)
     for span in complaints:
         take_with_glue(sentence, span)
@@ -49,19 +50,30 @@ def correction(sentence: Sentence) -> Heard | None:
     sentence.take_all(say.ORBIT)
     orbit = said(sentence, say.ORBIT) and (said(sentence, say.PATH) or said(sentence, say.AIMING))
     take_verbs(sentence, say.CORRECT, say.DO, say.ADJUST)
+    offset = sentence.take_all(say.OFFSET)
+    if said(sentence, say.REMOVE) and not said(sentence, say.OFFSET):
+        return None
     pointed = [span.start for span in sentence.find_all(say.IT) if "'" not in sentence.word(span.start)]
     sentence.drop(*pointed)
     by_means = bool(sentence.find(say.ONLY) or sentence.find(say.EXCEPT))
+    by_means = by_means or any(token.word.endswith(("ами", "ыми", "ими")) for _, token in sentence)  # «двумя первыми»
     if (chosen := devices(sentence, ignore_pickups=bool(complaints))) is None:
         return None
     sentence.take_all(say.BETWEEN)
     lines, bare = world.facility[Orbit].lines.values(), not chosen.keys() & {"correctors", "pickups"}
     just_read = any(len({*line.x.pickups, *line.y.pickups} & set(world.focus.pvs)) > 1 for line in lines)
+    if offset and not orbit and not (by_means and "pickups" not in chosen) and chosen.keys() != {"planes"}:
+        return None  # it may be a device's own offset
     if verbs == ["correct"]:  # which is also an adjective, and what one does to a setpoint
         meant = bool(pointed or by_means or heard or (bare and len(sentence.tokens) > 1 and chosen))
     else:
-        meant = bool(verbs or (just_read and (pointed or bare)))
-    return heard | chosen if orbit or meant else None
+        meant = bool(verbs or (just_read and (pointed or bare or (by_means and _mends(adjusts)))))
+    return heard | chosen if orbit or offset or meant else None
+
+
+def _mends(verbs: list[str]) -> bool:
+    """ "Zero only CL1" is about CL1, even after a look at the orbit."""
+    return bool(verbs) and verbs[0].startswith(("fix", "flatten", "straighten", "исправ", "поправ", "выправ", "выровн"))
 
 
 def _take_opening_complaint(sentence: Sentence) -> None:

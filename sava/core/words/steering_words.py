@@ -4,14 +4,20 @@ from sava.core.words.sentence import Phrases
 
 # These mean the orbit by themselves,
 CORRECT_WORDS = (
-    "correct|correction|recorrect|steering|autosteer",
+    "correct|correction|recorrect|resteer|re steer|steering|autosteer|рассчитай поправки|посчитай поправки",
     "коррекция|коррекцией|корректировка|корректировку|скорректируй|скорректируйте|скорректировать|скорректируем",
     "корректируй|корректировать|откорректируй|откорректировать|подкорректируй|подкорректировать",
+)
+# these only beside an offset,
+REMOVE_WORDS = (
+    "get rid of|eliminate|remove|take out|cancel out|compensate|убери|убрать|устрани|скомпенсируй|компенсируй"
 )
 # and these only beside a word for it.
 ADJUST_WORDS = (
     "fix|flatten|straighten|center|centre|recenter|recentre|realign|align|minimise|minimize|improve|optimise|optimize",
     "clean up|tidy|sort|smooth|level|tune|touch up|bring|pull|zero|null|reduce|adjust|repair",
+    "take care of|deal with|do something about|сделай что нибудь|займись",
+    REMOVE_WORDS,
     "исправь|исправить|исправим|поправь|поправить|поправим|подправь|подправить|выправь|выправить|выправим|правь",
     "выровняй|выровнять|выравняй|выровняем|подровняй|подровнять|выравнивание|выпрями|выпрямить|почини|починить",
     "отцентрируй|отцентрировать|отцентруй|центрируй|улучши|улучшить|оптимизируй|минимизируй|сгладь|приведи|привести",
@@ -20,7 +26,7 @@ ADJUST_WORDS = (
 # Where the beam should be; with one of PLACE.
 GOAL_WORDS = (
     "flat|straight|on axis|to the axis|to center|to centre|to the center|to the centre|to the middle",
-    "на ось|к оси|по центру|в центр|по оси пучка",
+    "на ось|к оси|по центру|в центр|по оси пучка|на место",
 )
 PREVIEW_WORDS = (
     "preview|dry run|dryrun|simulate|predict|estimate|what would|what will|what if|how would|how much would|show",
@@ -36,7 +42,7 @@ BUMP_WORDS = ("bump|бамп|бампа|бампом|локальное иска
 SHIFT_WORDS = ("move|shift|offset|displace|steer", "сдвинь|сдвинуть|смести|сместить|подвинь|передвинь")
 CORRECT, ADJUST, PREVIEW = Phrases(*CORRECT_WORDS), Phrases(*ADJUST_WORDS), Phrases(*PREVIEW_WORDS)
 MATRIX, BUMP, SHIFT = Phrases(*MATRIX_WORDS), Phrases(*BUMP_WORDS), Phrases(*SHIFT_WORDS)
-GOAL = Phrases(*GOAL_WORDS)
+GOAL, REMOVE = Phrases(*GOAL_WORDS), Phrases(REMOVE_WORDS)
 PLACE = Phrases("get|make|put|bring|move|return|выставь|выставить|выведи|вывести|верни|вернуть|поставь|поставить")
 # A clause with one of these is more than a complaint.
 NO_COMPLAINT = Phrases(
@@ -45,6 +51,7 @@ NO_COMPLAINT = Phrases(
 )
 MEANS = Phrases("corrector|steerer|pickup|bpm|корректор|пикап|датчик")
 BETWEEN = Phrases("along|through|across|up|out")  # after the devices, since "CL2 through CL5" needs them
+AS_IT_IS = Phrases("as it is|as they are|as is|may move|can move|как есть")
 SAME = Phrases("same|the same|instead|rather|do|make it|то же|то же самое|так же|лучше|сделай")
 MEASURE = Phrases(
     "measure|measurement|remeasure|re measure|take|retake|acquire|update|refresh|redo",
@@ -57,8 +64,10 @@ ORBIT = Phrases(
     "орбита|орбиту|орбитой|траектория|положение пучка|пучок|пучка",
 )
 PATH = Phrases(
-    "orbit|trajectory|traj|position|offset|axis|center|centre|middle|центр|орбита|орбиту|орбитой|траектория|положение|ось|оси"
+    "orbit|trajectory|traj|position|offset|axis|center|centre|middle|центр|орбита|орбиту|орбитой|траектория"
+    "|положение|ось|оси"
 )
+OFFSET = Phrases("offset|displacement|distortion|смещение|отклонение|искажение")
 AIMING = Phrases(
     "steer|center|centre|recenter|recentre|align|realign|straighten|drifted|wandered|moved|displaced|shifted",
     "выровняй|выровнять|выправь|выправить|отцентрируй|отцентрировать|центрируй|скорректируй|скорректировать",
@@ -78,24 +87,27 @@ COMPLAINT = Phrases(
     "moved|wandered|skewed|a mess|messed up|large|big|ugly|all over the place|misaligned|missteered|away",
     "смещена|смещен|сместилась|сместился|уехала|уехал|ушла|ушел|уплыла|уплыл|плывет|съехала|съехал|сбилась|сбита",
     "кривая|плохая|искажена|поехала|разъехалась|перекошена|большая|ужасная|не в центре|не по центру|отклонилась",
+    "увело|унесло|перекосило|убежал|убежала|уползла|уполз",
 )
 GLUE = Phrases(
     "is|are|has|have|looks|seems|got|gone|went|been|way|very|too|really|quite|pretty|a|bit|little|slightly|still",
     "очень|сильно|слишком|немного|совсем|опять|снова|какая|то|чуть|явно|куда",
 )
 ONLY = Phrases(
-    "using|use|with|w /|only|via|by means of|by|based on|stick to",
+    "using|use|with|w /|only|via|by means of|by|based on|stick to|touch|трогай|двигай|крути|возьми|возьмем|бери",
+    "пользуясь|посредством",
     "используя|используй|используйте|использовать|использованием|только|лишь|с помощью|при помощи|через|задействуй",
 )
 EXCEPT = Phrases(
     "except|except for|but|but not|without|without using|without touching|excluding|exclude|ignore|ignoring|skip|omit",
-    "leave out|leaving out|leave|other than|apart from|avoid|don't use|do not use|not using|don't touch|do not touch",
+    "but keep|but leave|keep|keeping|leave out|leaving out|leave|other than|apart from|avoid|don't use|do not use",
+    "not using|don't touch|do not touch",
     "кроме|без|без учета|без использования|исключая|исключи|исключив|за исключением|игнорируя|игнорируй|пропусти|но",
     "не используя|не используй|не трогая|не трогай|не учитывая|не учитывай|не трогать|не использовать",
 )
 BUT = Phrases("but|но")
 BROKEN = Phrases(
-    "broken|dead|stuck|frozen|faulty|noisy|down|unreliable|excluded|alone",
+    "broken|dead|stuck|frozen|faulty|noisy|down|unreliable|excluded|alone|untouched|unchanged",
     "сломан|неисправен|завис|залип|застыл|врет|шумит|не работает|не трогай|не трогать|не используй|не учитывай|исключи",
 )
 REFERENCE = Phrases("reference|golden|saved|эталон|эталонной|эталонную|опорной|опорную|сохраненной|золотой")

@@ -11,6 +11,7 @@ from sava.core.people import Role
 from sava.core.registry import Args, Registry, Rule
 from sava.core.reply import Focus
 from sava.core.values import Unclear
+from sava.core.words.asides import without_reason, without_remark
 from sava.core.words.manner import NO, YES, asks_how, excuse_courtesy, in_doubt, is_only, is_reported
 from sava.core.words.sentence import Sentence
 
@@ -42,7 +43,8 @@ def understand(sentence: Sentence, registry: Registry) -> list[Args]:
 def hear(sentence: Sentence, registry: Registry) -> Heard | None:
     best = _best(sentence, registry)
     if (best is None or best.ignored) and len(sentence.tokens) <= LONGEST_COMPOUND:
-        return _in_two(sentence, registry) or best or _retyped(sentence, registry)
+        whole = _in_two(sentence, registry) or _reasoned(sentence, registry)
+        return whole or best or _retyped(sentence, registry) or _in_part(sentence, registry)
     return best
 
 
@@ -89,6 +91,15 @@ def _writes(heard: Heard, registry: Registry) -> bool:
     return any(registry.tool(type(args).__name__).writes for args in heard.calls)
 
 
+def _reasoned(sentence: Sentence, registry: Registry) -> Heard | None:
+    """The order must name its own channels, or "CL2 is off, zero it" would zero the one spoken of before."""
+    for order in without_reason(sentence):
+        heard = _best(replace(order, world=replace(order.world, focus=Focus())), registry)
+        if heard and heard.calls and not heard.ignored and not heard.quoted:
+            return heard
+    return None
+
+
 def _retyped(sentence: Sentence, registry: Registry) -> Heard | None:
     """Russian typed on the English layout. Only a request to look is guessed at."""
     if not sentence.text.isascii():
@@ -96,8 +107,20 @@ def _retyped(sentence: Sentence, registry: Registry) -> Heard | None:
     heard = _best(Sentence.of(sentence.text.lower().translate(_RUSSIAN_KEYS), "ru", sentence.world), registry)
     if not heard or heard.ignored or heard.quoted or heard.question or len(sentence.text) < 6:
         return None
-    roles = {registry.tool(type(args).__name__).role for args in heard.calls}
-    return heard if roles == {Role.OBSERVER} else None
+    return heard if _looks(heard, registry) else None
+
+
+def _looks(heard: Heard, registry: Registry) -> bool:
+    return {registry.tool(type(args).__name__).role for args in heard.calls} == {Role.OBSERVER}
+
+
+def _in_part(sentence: Sentence, registry: Registry) -> Heard | None:
+    """ "Something is up, show me the orbit": the look is taken, and the reply names the words passed over."""
+    for request, remark in without_remark(sentence):
+        heard = _best(request, registry)
+        if heard and not heard.ignored and not heard.quoted and len(request.tokens) > 2 and _looks(heard, registry):
+            return heard._replace(ignored=tuple(token.text for token in remark.leftover()))
+    return None
 
 
 def _in_two(sentence: Sentence, registry: Registry) -> Heard | None:

@@ -41,7 +41,7 @@ SURELY = _any(
     r"для чего|зачем|чем(?: \S+){0,3} отлича\w+|в чем (?:разница|отличие|смысл|суть)|от чего зависит|за что отвечает",
     r"где(?: \w+){0,2} (?:написано|описан\w*|сказано|почитать|прочитать|прочесть)|безопасно ли|разрешено ли",
     r"инструкци\w+|процедур\w+|регламент\w*|методик\w+|порядок (?:\w+ни[яй]|действий|работы|\w+[кц][аи]+)",
-    r"чек-?лист|принцип работы",
+    r"чек-?лист|принцип работы|с чего начать|в каком порядке|in what order",
     rf"{_PAPERS_RU}|(?:этом|приложенном) файле|вложени\w+",
 )
 # These do only if nothing else accounts for the sentence.
@@ -106,7 +106,7 @@ def hear_question(sentence: Sentence) -> FileSearch | None:
         return None  # "what is PK3 doing" is about the device as it is now
     elif PROBABLY.search(text):
         doubt = 1
-    elif _ASKS.match(text) and text.endswith("?") and len(words) > 2:
+    elif _ASKS.match(text) and len(words) > 2:
         doubt = len(sentence.tokens) // 2
     else:
         return None

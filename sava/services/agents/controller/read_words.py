@@ -3,17 +3,18 @@
 import re
 
 from sava.core.words import finder, slots
-from sava.core.words.changes import SAME
+from sava.core.words.changes import MISTAKE, SAME
 from sava.core.words.sentence import Phrases, Sentence
 from sava.core.words.siblings import related, switches
 from sava.services.agents.controller import agent
-from sava.services.agents.controller.reading import MOST_READ, GetPV
+from sava.services.agents.controller.reading import MOST_READ, Extreme, GetPV
 
 VERBS = Phrases(
     "read|read out|read off|read me|check|check on|check if|check whether|show|get|caget|give|tell|display|print|fetch",
     "query|poll|see|look|look at|have a look|take a look|let me see|pull up|bring up|grab|report|view|know|verify|list",
     "what|what's|whats|where|where's|how's|how is|how are|how much|how high|how hot|how big|how does|how far",
     "double check|recheck|measure|sample|перепроверь|измерь|замерь|померь|насколько|интересует",
+    "dump|remind me|any idea|wonder|curious|напомни|кинь|скинь|сориентируй|опрос|интересно|любопытно",
     "проверь|проверить|покажи|показать|прочитай|прочти|прочитать|считай|считать|сними|снять|опроси|опросить|выведи",
     "вывести|дай|выдай|скажи|подскажи|узнай|узнать|знать|посмотри|посмотреть|смотри|глянь|глянуть|взгляни|чекни|кагет",
     "отобрази|запроси|увидеть|что|че|чо|какой|какая|какие|каков|какова|сколько|чему|где|как там|как дела|как стоит",
@@ -22,6 +23,7 @@ AROUND = Phrases(
     "is|are|does|do|we|i|have|got|there|it|them|their|they|that|those|these|this|value|reading|readout|data|current",
     "currently|present|presently|latest|live|at the moment|like|looking|doing|say|sitting|sit|set to|set at|from|along",
     "across|through|both|each|every|only|number|pv|channel|signal|up|out|level|here|can i|one|ones",
+    "still|showing|numbers|far|off axis|все еще|по прежнему",
     "значение|величина|показания|показывает|показывают|кажет|данные|текущий|текущее|нынешний|равен|равна|равно|стоит",
     "стоят|выставлено|выставлен|там|тут|нас|него|нее|них|нем|его|ее|их|он|она|они|это|этот|момент|данный момент|из|от",
     "вдоль|оба|обе|каждый|только|канал|канала|пв|сигнал|уровень|есть|идет|выглядит|творится|ось|оси|координата|щас",
@@ -37,6 +39,18 @@ STATE = Phrases(
     "on or off|open or closed|on|off|open|closed|running|enabled",
     "включен|включена|выключен|выключена|открыт|открыта|закрыт|закрыта|работает",
 )
+EXTREMES: dict[Extreme, Phrases] = {
+    "highest": Phrases(
+        "highest|largest|biggest|greatest|maximum|max|hottest|warmest|strongest",
+        "самый высокий|самый большой|наибольший|максимальный|максимум|самый горячий|выше всего|больше всего",
+    ),
+    "lowest": Phrases(
+        "lowest|smallest|minimum|min|coldest|coolest|weakest",
+        "самый низкий|самый маленький|наименьший|минимальный|минимум|самый холодный|ниже всего|меньше всего",
+    ),
+}
+HEAT = Phrases("hottest|warmest|coldest|coolest|горячий|холодный")
+WHICH = Phrases("which|has|among|среди|кого")
 IS = Phrases("is|are|if|whether|ли|или")
 # Each of these makes it another kind of request, whatever channels it names.
 OTHER_KIND = Phrases(
@@ -68,9 +82,12 @@ def hear_read(sentence: Sentence) -> GetPV | None:
     specific = specific or any(map(sentence.find, slots.PLANES.values()))
     more, again = sentence.take_all(MORE), sentence.take_all(AGAIN)
     verb = sentence.take_all(VERBS)
-    if more and not verb and focus.call and focus.call.tool == "SetPV" and whole.find(SAME):
+    if not verb and focus.call and focus.call.tool == "SetPV" and ((more and whole.find(SAME)) or whole.find(MISTAKE)):
         return None
-    state = _state_asked(sentence)
+    state, extreme = _state_asked(sentence), slots.choices(sentence, EXTREMES)
+    if heat := whole.find(HEAT):  # it names the quantity too
+        sentence.unread = dict.fromkeys(sorted({*sentence.unread, *heat}))
+    _drop_expected(sentence)
     # "And PK7?" keeps the plane of the last read, while "read PK7" stands alone, unless it names no device.
     follows = more or not verb or opening in ("and", "а", "и") or sentence.find(TOO)
     for like in (focus.pvs,) if follows or not focus.pvs else ((), focus.pvs):
@@ -80,6 +97,8 @@ def hear_read(sentence: Sentence) -> GetPV | None:
             break
     if not pvs and sentence.take(OTHER_PLANE):
         pvs = next((found for plane in "xy" if (found := related(sentence, plane, focus.pvs)) != focus.pvs), ())
+    if extreme:
+        sentence.take_all(WHICH)
     pvs = (switches(sentence, pvs, state) or pvs) if state else pvs
     pronoun = verb and any(token.word in ("it", "them", "они", "он", "его", "их") for _, token in sentence)
     sentence.take_all(AROUND)
@@ -97,7 +116,17 @@ def hear_read(sentence: Sentence) -> GetPV | None:
         most = 1 + verb if specific else verb and not opening.startswith(("wh", "how", "что", "как"))
         if len(left) > most or rest.find(OTHER_KIND) or any(token.kind != "word" for token in left):
             return None
-    return GetPV(pvs=pvs)
+    if extreme and (len(extreme) > 1 or len(pvs) < 3):  # of one device it asks about the past
+        return None
+    return GetPV(pvs=pvs, first=extreme[0]) if extreme else GetPV(pvs=pvs)
+
+
+def _drop_expected(sentence: Sentence) -> None:
+    """ "Is CL2 at zero?" is answered by its value."""
+    check = sentence.copy()
+    expected = slots.quantity(check) if sentence.word(0) in ("is", "are") else None
+    if expected and (expected.units or not expected.value or not expected.value.is_integer()):
+        sentence.unread = check.unread
 
 
 def _state_asked(sentence: Sentence) -> str:

@@ -1,5 +1,7 @@
 """Reading channels now."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from sava.commands.calls import Call
@@ -16,12 +18,14 @@ from sava.core.values import Text
 from sava.services.agents.controller import agent
 
 MOST_READ = 10_000
+Extreme = Literal["highest", "lowest"]
 
 
 class GetPV(Args):
     """Read channels now: value, units, timestamp and validity."""
 
     pvs: tuple[Pv, ...] = Field(min_length=1, max_length=MOST_READ)
+    first: Extreme | None = Field(default=None, description="Sorts by value, to find the highest or the lowest.")
 
 
 @agent.tool(Role.OBSERVER, Text(en="Check the orbit in x", ru="Проверь орбиту по x"))
@@ -29,8 +33,13 @@ async def get_pv(args: GetPV, call: Call) -> Reply:
     site, pvs = call.site, tuple(dict.fromkeys(args.pvs))
     running = (await site.state(MACHINE)).running
     readings, catalogue = await read(site, pvs), await site.state(CATALOGUE)
-    if len(readings) == 1:
-        blocks: list[Block] = [_one(readings[0], catalogue, call)]
+    if args.first and (ranked := _ranked(readings, args.first)):
+        top = f"{ranked[0].pv} = {ranked[0].show(call.lang)}"
+        en, ru = ("Highest", "Наибольшее") if args.first == "highest" else ("Lowest", "Наименьшее")
+        blocks: list[Block] = [call.t(f"{en} of {len(ranked)}: {top}", f"{ru} из {len(ranked)}: {top}")]
+        blocks.append(table((), ((reading.pv, reading.show(call.lang)) for reading in ranked)))
+    elif len(readings) == 1:
+        blocks = [_one(readings[0], catalogue, call)]
     else:
         blocks = ["", table((), ((reading.pv, reading.show(call.lang)) for reading in readings))]
         blocks[0] = call.t(f"Channels: {len(readings)}", f"Каналов: {len(readings)}")
@@ -39,6 +48,15 @@ async def get_pv(args: GetPV, call: Call) -> Reply:
         what, who = running.started.event.purpose(call.lang), running.started.actor
         blocks.append(call.t(f"Equipment busy: {what} ({who}).", f"Оборудование занято: {what} ({who})."))
     return say(*blocks, readings=tuple(readings), pvs=pvs)
+
+
+def _ranked(readings: list[Reading], first: Extreme) -> list[Reading]:
+    """Those with no number come last. Values in different units can't be ranked."""
+    numbers = [reading for reading in readings if reading.number is not None]
+    if len({reading.units for reading in numbers}) != 1:
+        return []
+    numbers.sort(key=lambda reading: reading.number or 0, reverse=first == "highest")
+    return [*numbers, *(reading for reading in readings if reading.number is None)]
 
 
 def _one(reading: Reading, catalogue: Catalogue, call: Call) -> str:

@@ -7,7 +7,7 @@ from sava.core.reply import Offer
 from sava.core.values import Unclear
 from sava.core.words import finder, slots
 from sava.core.words.answers import Choice
-from sava.core.words.changes import ANY_VERB, SAME, STATES, Change, Verb, clauses, take_change, take_verb
+from sava.core.words.changes import ANY_VERB, MISTAKE, SAME, STATES, Change, Verb, clauses, take_change, take_verb
 from sava.core.words.manner import in_doubt
 from sava.core.words.sentence import Phrases, Sentence
 from sava.core.words.siblings import related, switches
@@ -15,29 +15,36 @@ from sava.services.agents.controller import agent
 from sava.services.agents.controller.setting import Setpoint, SetPV
 
 AROUND = Phrases(
-    "value|each|both|by|pv|channel|значение|к|каждый|оба|обе|канал|положение|состояние",
+    "value|each|both|by|into|onto|direction|направление|pv|channel|значение|к|каждый|оба|обе|канал|положение|состояние",
 )
 ASIDE = Phrases(
-    "new|back|equal|exactly|another|further|respectively|a bit|a little|slightly|instead",
+    "new|back|equal|exactly|another|further|respectively|a bit|a little|a tad|a touch|slightly|instead|about|around",
+    "roughly|approximately|precisely|say|straight|over|way|примерно|где то|около|приблизительно|точно|скажем|прямо",
     "новое|обратно|ровно|равным|равной|соответственно|немного|чуть",
 )
 IT = Phrases("it|that|this|one|there|его|ее|ему|ей|это|этот|него|нем|там|туда")
 THEM = Phrases("them|those|these|их|им|них|эти")
 RATHER = Phrases("no|actually|rather|better|i meant|нет|лучше|вернее|точнее")
+SO_THAT, BECOME = Phrases("так чтобы|хочу чтобы|надо чтобы|нужно чтобы"), Phrases("будет|был|было|стал|стало|стоял")
 EVERY = Phrases("all|every|each|both|все|всех|всем|каждый|оба|обе|обоих")
 _PLURAL = re.compile(r"[a-z]{2,}[^suia]s|\w+(?:ор|он|ер|ап|нит|ос)(?:ы|ов|ах|ам)|\w+(?:ые|ых|пол(?:и|ей|ях))")
 # The finder takes these as part of a channel's description, but they make the sentence no order.
 NO_ORDER = re.compile(r"or|either|или|либо|(?:установлен|выставлен|поставлен|задан)[аоы]?")
 PLAIN_SET = Phrases("set|reset|change|adjust|caput|поставь|установи|задай|выставь|поменяй")
+_ZERO = ("zero", "нол", "нул", "нолик")
 TO_OR_BY = {"en": ("to {:g}", "by {:+g}"), "ru": ("до {:g}", "на {:+g}")}
 LONGEST, MOST_OFFERS = 300, 6
 
 
 @agent.hears(whole=True)
 def hear_setpoints(sentence: Sentence) -> SetPV | None:
-    has_number = any(token.kind == "number" or token.stem in ("zero", "нол", "нул") for token in sentence.tokens)
-    if not (has_number or sentence.find(ANY_VERB) or sentence.find(SAME)) or _is_dictation(sentence):
+    has_number = any(token.kind == "number" or token.stem in _ZERO for token in sentence.tokens)
+    if not (has_number or sentence.find(ANY_VERB) or sentence.find(SAME)):
+        return _elsewhere(sentence)
+    if _is_dictation(sentence):
         return None
+    if sentence.word(0) == "пусть" or sentence.take(SO_THAT):
+        sentence.take(BECOME)
     if len(sentence.tokens) > LONGEST or sentence.word(0) == "setting":
         return None
     if any(NO_ORDER.fullmatch(token.word) for token in sentence.tokens):
@@ -87,6 +94,18 @@ def hear_setpoints(sentence: Sentence) -> SetPV | None:
         groups = [((pv,), change) for pv, (_, change) in zip(groups[0][0], groups, strict=True)]
     writes = [_setpoint(sentence, pv, change) for pvs, change in groups for pv in pvs]
     return SetPV(writes=tuple(writes))
+
+
+def _elsewhere(sentence: Sentence) -> SetPV | None:
+    """ "Sorry, I meant vertical" moves the last value to another channel."""
+    focus = sentence.world.focus
+    if not (focus.call and focus.call.tool == SetPV.__name__ and len(focus.pvs) == 1 and sentence.take_all(MISTAKE)):
+        return None
+    sentence.take_all(IT)
+    pvs = finder.channels(sentence, writing=True, like=focus.pvs)
+    if len(pvs) != 1 or pvs == focus.pvs:
+        return None
+    return SetPV.model_validate({"writes": [focus.call.args["writes"][0] | {"pv": pvs[0]}]})
 
 
 def _is_dictation(sentence: Sentence) -> bool:
