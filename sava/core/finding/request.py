@@ -145,9 +145,9 @@ class Parser:
         if side not in runs or 0 in runs[side] or (at == end) != (self._part(at) == "onwards"):
             return pick
         run, nouns = runs[side], [t for t in clause.terms if t.kind == "device" and t.tokens < self.atoms[at].tokens]
-        if nouns and not pick.of_place and side in ("after", "before"):
-            if not (nouns[-1].plural or "all" in clause.marks):  # "the pickup after PK5"
-                run = (run[side == "before"],) * 2
+        single = nouns and not (nouns[-1].plural or "all" in clause.marks or pick.of_place)
+        if single and side in ("after", "before"):  # "the pickup after PK5"
+            run = (run[side == "before"],) * 2
         spans, counts = ((), (run,)) if pick.counts else ((run,), ())
         return pick._replace(spans=spans, counts=counts, tokens=(*pick.tokens, *self.atoms[at].tokens), word="")
 

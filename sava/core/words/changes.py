@@ -53,7 +53,7 @@ ANY_VERB = Phrases(*(words for group in VERBS.values() for words in group))
 _NO_ORDER = re.compile(r"\w{3,}ing|\w+(?:[^s]s|[юувыао]|[иеяюа]т|ся|ние)")
 SAME = Phrases("same|do the same|same thing|likewise|то же|то же самое|так же|столько же|аналогично")
 MISTAKE = Phrases("no|i meant|i mean|wrong one|wrong plane", "нет|вернее|точнее|имел в виду|имею в виду|не тот")
-_ALSO_ADJECTIVES = ("zero", "null", "open", "close", "shut", "double")  # orders only at the beginning
+_ALSO_ADJECTIVES = ("zero", "null", "open", "close", "shut", "double", "offset")  # orders only at the beginning
 _COMPARATIVES = ("higher", "more", "less", "больше", "меньше", "выше", "ниже", "побольше", "поменьше")
 _OUT_OF = Phrases("off|from|от|из|с|у")
 STATES = ("On", "Off", "Open", "Closed")
@@ -110,6 +110,8 @@ def _commands(clause: Sentence, verb: Verb, span: range) -> bool:
     """Not "raised", "drops" or «увеличу»; nor "zero" as a value, nor «выше 0,3» as a comparison."""
     word, last = clause.word(span.start), span.stop == len(clause.tokens)
     if is_reported(clause.tokens[span.start]) or _NO_ORDER.fullmatch(word):
+        return False
+    if last and word == "reset" and clause.word(span.start - 1) in _TO:  # an enum's label
         return False
     if word == "up" and clause.word(span.start - 1) == "set":
         return False

@@ -26,6 +26,8 @@ IT = Phrases("it|that|this|one|there|его|ее|ему|ей|это|этот|н�
 THEM = Phrases("them|those|these|их|им|них|эти")
 RATHER = Phrases("no|actually|rather|better|i meant|нет|лучше|вернее|точнее")
 SO_THAT, BECOME = Phrases("так чтобы|хочу чтобы|надо чтобы|нужно чтобы"), Phrases("будет|был|было|стал|стало|стоял")
+TRIP = Phrases("write|interlock|trip|fault|блокировка|авария")
+_RESET = re.compile(r"reset|(?<![a-z])rst|сброс", re.IGNORECASE)
 EVERY = Phrases("all|every|each|both|все|всех|всем|каждый|оба|обе|обоих")
 _PLURAL = re.compile(r"[a-z]{2,}[^suia]s|\w+(?:ор|он|ер|ап|нит|ос)(?:ы|ов|ах|ам)|\w+(?:ые|ых|пол(?:и|ей|ях))")
 # The finder takes these as part of a channel's description, but they make the sentence no order.
@@ -74,6 +76,8 @@ def hear_setpoints(sentence: Sentence) -> SetPV | None:
                 return None
             sentence.rest()
             raise
+        if verb == "zero" and switches(clause, pvs, "Off") and all(token.kind != "name" for token in clause.tokens):
+            return None  # "zero the beam" may mean its orbit
         clause.take_all(AROUND)
         if clause.leftover() or not (pvs or groups or (change and said == "set")):
             return None
@@ -94,6 +98,23 @@ def hear_setpoints(sentence: Sentence) -> SetPV | None:
         groups = [((pv,), change) for pv, (_, change) in zip(groups[0][0], groups, strict=True)]
     writes = [_setpoint(sentence, pv, change) for pvs, change in groups for pv in pvs]
     return SetPV(writes=tuple(writes))
+
+
+@agent.hears("reset|сбрось|сбросить|сбросьте|квитируй", whole=True)
+def hear_reset(sentence: Sentence) -> SetPV | None:
+    """ "Reset KL3" presses the device's reset command, if it has one."""
+    sentence.drop(*sentence.idle)
+    sentence.take_all(TRIP)
+    if not (left := sentence.leftover()) or (left[0].start < sentence.text.casefold().find("reset")):
+        return None  # "KL3 reset" may be news
+    asked = Sentence.of(f"{sentence.text[left[0].start : left[-1].end]} reset", sentence.lang, sentence.world)
+    pvs, known = finder.channels(asked, writing=True), sentence.world.catalogue.channels
+    if len(pvs) != 1 or pvs[0] not in known or not _RESET.search(f"{pvs[0]} {known[pvs[0]].description}"):
+        return None
+    if len(asked.leftover()) > (left[0].kind == "name"):
+        return None
+    sentence.unread.clear()
+    return SetPV(writes=(Setpoint(pv=pvs[0], to=1),))
 
 
 def _elsewhere(sentence: Sentence) -> SetPV | None:
