@@ -27,7 +27,8 @@ _UNSTRESSED = str.maketrans("оэе", "аии")
 # Backticks, the ending of "CL1's", and quotes around a channel's name, unless it is a value after "to".
 _DRESSING = re.compile(r"""`|(?<=\d)'s\b|(?<!to )(?<![=в] )(?<!=)["«]([A-Za-z][\w.-]{0,120}:[\w:.-]{1,120})["»]""")
 _AXIS = re.compile(r"\b[уУ](?=[.,?!]| ?$)")  # with nothing after it, «у» is no preposition
-_NOT_VERBS = re.compile("(канал|сигнал|журнал|интервал)а?")  # the stemmer takes these forms for a past tense
+# The stemmer takes the nouns for a past tense, «следующий» for «следи», and «мониторь» for «монитор».
+_OWN_STEMS = re.compile("(канал|сигнал|журнал|интервал)а?|(следующ).*|(мониторь|монитори).{0,2}")
 _HAS_LATIN = re.compile("[A-Za-z]").search
 
 # Every word that some rule knows, with its stem. A known word is never taken for a slip.
@@ -54,8 +55,8 @@ class Token(NamedTuple):
 @lru_cache(maxsize=20_000)
 def stem(word: str) -> str:
     word = word.casefold().replace("ё", "е")
-    if noun := _NOT_VERBS.fullmatch(word):
-        return noun[1]
+    if own := _OWN_STEMS.fullmatch(word):
+        return "монитори" if own[3] else own[1] or own[2]
     return str(_STEMMERS[word.isascii()].stemWord(word)) if 3 < len(word) < 40 else word
 
 
