@@ -179,8 +179,8 @@ def test_in_telegram_an_observer_practises_in_russian(real, telegram):
     alarm = eventually(lambda: [one for one in sava.events("NoticeIssued") if one["data"]["to"] == ["olga"]], 90)[0]
     assert olga.sees(alarm["data"]["replies"]["ru"]["blocks"][0][:15])["text"].startswith("[ТРЕНИРОВКА]")
     assert not any("[РЕАЛЬНАЯ МАШИНА]" in message.get("text", "") for message in olga.inbox)
-    left = dict(olga.asks("установи CL1 HKICK в 0,2"))
-    assert buttons(left) and "РЕАЛЬНАЯ МАШИНА" in olga.asks("закончить тренировку")["text"]
+    left = dict(olga.sees("Предложение", after=olga.says("установи CL1 HKICK в 0,2")))
+    assert buttons(left) and olga.sees("РЕАЛЬНАЯ МАШИНА", after=olga.says("закончить тренировку"))
     olga.presses(left, "Подтвердить")
     olga.sees("уже законченной")
     assert puts(ioc, KICK) == before

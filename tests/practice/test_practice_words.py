@@ -11,7 +11,7 @@ SAID = {
     хочу потренироваться|давай потренируемся|можно потренироваться?|начни тренировку|тренировка|режим тренировки
     хочу попрактиковаться|запусти тренажёр|включи учебный режим|я новичок, хочу поупражняться|дай учебное задание
     хочу пройти обучение|потренируй меня|хотел бы потренироваться на двойнике|устрой мне тренировку|режим обучения
-    хочу потренироватся|I want to pracitce""",
+    проверь мои знания|hands-on training please|give me a practice task|хочу потренироватся|I want to pracitce""",
     "Train orbit-error": """I want to practise orbit correction|let me practice correcting the orbit
     train me on steering|start the orbit scenario|хочу потренироваться в коррекции орбиты
     тренировка: ошибка орбиты|Practise: Orbit error

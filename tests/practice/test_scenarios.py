@@ -40,6 +40,14 @@ def test_doing_nothing_fails_and_the_reference_solution_passes(shared, name):
     assert (result["reference"]["passed"], result["reference"]["score"]) == (True, 100)
 
 
+def test_a_wish_to_practise_starts_one_and_a_mere_mention_does_not(shared):
+    assert shared.ask("open the training schedule")["machine"] == "twin"
+    assert shared.ask("хочу потренироваться перед сменой")["data"]["scenario"] == ""
+    assert shared.ask("how do I measure the emittance?")["sources"][0]["source"] == "manual/emittance.en.md"
+    shared.ask("end the practice")
+    assert shared.ask("read PK3 x")["machine"] == "twin"
+
+
 @pytest.mark.parametrize("name", NAMES)
 def test_the_seed_alone_decides_the_drawing(name):
     assert drawn(name, 3) == drawn(name, 3)

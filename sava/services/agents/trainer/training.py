@@ -1,6 +1,7 @@
 """Starting a practice, hints, the debrief, and leaving."""
 
 import random
+from typing import Any
 
 from pydantic import Field
 
@@ -32,13 +33,14 @@ from sava.services.agents.trainer.rooms import ANSWER_S, START_S, end, open_room
 
 FREE = Text(en="Free practice", ru="Свободная тренировка")
 HINT, DONE = Text(en="Give me a hint", ru="Дай подсказку"), Text(en="Grade me", ru="Оцени меня")
-OPTIONS = {"for_model": False, "deadline_s": START_S + 2 * ANSWER_S}
+OPTIONS: dict[str, Any] = {"for_model": False, "deadline_s": START_S + 2 * ANSWER_S}
 
 
 class Train(Args):
     """Start a practice on a private twin, from which nothing reaches the machine."""
 
     scenario: str = Field(default="", max_length=300, description="Its name or topic, `next` or `random`; or none.")
+    or_free: bool = Field(default=False, description="If there is no such scenario, start without one.")
     seed: int | None = Field(default=None, ge=0, le=10**9, description="The same seed gives the same faults.")
 
 
@@ -121,7 +123,7 @@ async def train(args: Train, call: Call) -> Reply:
     if before and (before.id == id or args == Train()):
         return _brief(before, shelf, call)
     entry = _choose(shelf, args.scenario, state, call.actor) if args.scenario else None
-    if args.scenario and not entry:
+    if args.scenario and not entry and (before or not args.or_free):
         none = call.t(
             f"There is no scenario about “{args.scenario}”. There are:", f"Сценария «{args.scenario}» нет. Есть такие:"
         )

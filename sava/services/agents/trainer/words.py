@@ -9,6 +9,8 @@ from sava.services.agents.trainer.training import EndPractice, PracticeDebrief, 
 
 VERBS = (
     "practise|practice|practising|practicing|train|rehearse|drill|exercise|quiz me|test me|coach me|teach me",
+    "test my skills|test my knowledge|try it on the twin|try things on the twin|play with the twin",
+    "проверь мои знания|попробовать на двойнике|поиграть с двойником",
     "потренироваться|тренироваться|потренируемся|потренируюсь|тренируемся|потренируй|тренируй|натренируй|потренировать",
     "попрактиковаться|практиковаться|попрактикуемся|поупражняться|поупражняемся|отработать|отработаем|поучиться",
     "порепетировать|проэкзаменуй|погоняй меня|обучи|научи меня",
@@ -23,7 +25,7 @@ ASKING = Phrases(
     "i|i'd|we|am|i'm|want|wanna|would|like|love|need|can|could|may|let|let's|lets|you|do|some|get|have|give|go|into",
     "start|begin|run|launch|open|enter|switch|turn|set up|up|put|take|try|ready|new|another|one|more|quick|short",
     "little|bit|session|mode|operator|safe|private|own|twin|myself|skills|first|again|trainee|here",
-    "is there|somewhere|where",
+    "is there|somewhere|where|hands on|hands-on|task|so|simulate",
     "я|мы|хочу|хочется|хотел|хотела|бы|можно|могу|мне|меня|нас|ли|начни|начать|начнем|начинаем|запусти|запустить|включи",
     "включить|открой|открыть|перейди|перейти|переключи|войти|проведи|провести|устрой|дай|дайте|пройти|пройдем|готов",
     "нужна|нужен|режим|новый|новую|немного|немножко|чуть|один|одну|оператора|двойнике|двойник|задание|задачу|сессию|снова|где",
@@ -61,6 +63,10 @@ def hear_train(sentence: Sentence) -> Train | None:
         if (doubt and before) or told or not (asked or begins) or len(topic) > 8 or _is_other(sentence, bool(before)):
             return None
         facts["scenario"] = " ".join(token.text for token in topic)
+        # A verb leaves no doubt of the wish, whereas "open the training manual" may be about a document.
+        after = sentence.tokens[at - 1].word if at else ""
+        if after in ("to", "me", "i", "let's", "lets") or word.word.endswith(("ться", "мся")):
+            facts["or_free"] = True
         sentence.rest()
     return Train.model_validate(facts)
 
