@@ -18,6 +18,8 @@ INCIDENTS = (
     "сигнализация|предупреждения|происшествие"
 )
 TROUBLE = (
+    "anything tripped|anything trip|what tripped|what's tripped|what's broken|what is broken|anything broken",
+    "какие то проблемы|какие нибудь проблемы|что нибудь сломалось|что сломалось|что нибудь тревожное|что сработало",
     "anything wrong|something wrong|what's wrong|what is wrong|any problems|any issues|any faults|any trouble",
     "active faults|needs attention|needs my attention|everything ok|everything okay|everything alright",
     "everything fine|all ok|all good",
@@ -31,6 +33,7 @@ FIRST = Phrases(
 INCIDENT = Phrases(INCIDENTS)
 SHELVED = "shelved|muted|snoozed|silenced|отложено|отложенные|заглушено|заглушенные"
 AROUND = Phrases(
+    "or|clear of|free of|triggered|fired|need|needs|attention|или|срабатывали|срабатывала|приходили|остались",
     "any|anything|are|is|there|do|we|have|has|had|got|show|list|display|give|tell|see|check|view|what|what's|whats",
     "which|how many|were|was|did|been|open|active|current|currently|ongoing|outstanding|pending|standing",
     "unacknowledged|unacked|unresolved|new|still|going|going off|firing|ringing|raised|up|status|state|summary",
@@ -98,6 +101,7 @@ def hear_first(sentence: Sentence) -> Incidents | None:
 
 @agent.hears(
     "acknowledge|ack|i'm on it|i am on it|i'll take",
+    "принято инцидент",
     "квитируй|квитируйте|квитировать|квитирую|заквитируй|сквитируй|подтверди тревогу|подтверди инцидент",
     "подтверди все тревоги|подтверждаю тревогу|подтверждаю инцидент|принял инцидент|принять инцидент|беру инцидент",
     whole=True,

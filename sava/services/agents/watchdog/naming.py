@@ -1,7 +1,8 @@
 """Words that the watchdog's requests share: numbers of things, subsystems, and until when."""
 
-from datetime import datetime
+from datetime import UTC, datetime, timedelta
 
+from sava.core.facility import About
 from sava.core.subsystems import Subsystems
 from sava.core.words import numbers, slots
 from sava.core.words.sentence import Phrases, Sentence
@@ -9,6 +10,8 @@ from sava.core.words.sentence import Phrases, Sentence
 NUMBER = Phrases("number|no|#|№|номер")
 UNTIL = Phrases("until|till|til|through|до")
 AHEAD = Phrases("next|ближайший|следующий")
+TONIGHT = Phrases("tonight|overnight|for the night|during the night|на ночь|сегодня ночью|этой ночью|ночью")
+TODAY = Phrases("today|rest of the day|до конца дня|сегодня")
 AROUND_DEVICE = Phrases("group|system|subsystem|группа|система|подсистема")
 
 
@@ -32,12 +35,17 @@ def subsystems_in(sentence: Sentence) -> tuple[str, ...]:
 
 
 def take_end(sentence: Sentence, *, lengths: bool) -> datetime | None:
-    """ "Until 18:00" or "for the next hour"; with `lengths`, also "for an hour"."""
+    """ "Until 18:00", "tonight" or "for the next hour"; with `lengths`, also "for an hour"."""
     for word in sentence.find_all(UNTIL):
         tail = sentence.only(index for index in sentence.unread if index >= word.start)
         if (until := slots.moment(tail, "future")) and word.start not in tail.unread:
             sentence.drop(*(i for i in list(sentence.unread) if i >= word.start and i not in tail.unread))
             return until
+    local = sentence.world.now.astimezone(sentence.world.facility[About].timezone)
+    for words, hour in ((TONIGHT, 8), (TODAY, 0)):
+        if sentence.take(words):
+            end = local.replace(hour=hour, minute=0, second=0, microsecond=0)
+            return (end if end > local else end + timedelta(days=1)).astimezone(UTC)
     ahead = sentence.find(AHEAD)
     if ahead or lengths:
         first = ahead.start if ahead else 0

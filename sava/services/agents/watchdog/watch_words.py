@@ -14,10 +14,12 @@ from sava.services.agents.watchdog.naming import numbers_in, take_end
 
 # These also begin a question about the present, so they need a condition.
 TELL = (
+    "inform me|heads up|keep me posted|keep me informed|flag|дай мне знать|дайте мне знать|держи меня в курсе|"
     "tell me|tell us|let me know|let us know|say|message me|text me|call me|write to me|send me a message|скажи|"
     "скажите|напиши|дай знать|дайте знать"
 )
 WATCH = (
+    "a notification|контролируй|проконтролируй|проинформируй|информируй|поставь алерт|создай алерт|добавь алерт",
     "watch|monitor|keep an eye|keep watch|keep track|look out|notify|alert|warn|ping|page me|wake me|shout|be told",
     "be notified|be alerted|alarm me|an alarm|alarm if|alarm when|alarm on|add alarm|set alarm|want to know",
     "следи|следить|последи|последить|проследи|отслеживай|отслеживать|наблюдай|понаблюдай|мониторь|помониторь",
@@ -27,7 +29,7 @@ WATCH = (
     "добавь наблюдение|создай наблюдение|на контроль|пришли уведомление|пришли сообщение|поставь оповещение",
     "настрой оповещение|подними тревогу",
 )
-IF = Phrases("if|when|whenever|once|as soon as|in case|should|если|когда|как только|в случае")
+IF = Phrases("if|when|whenever|once|as soon as|in case|should|если|когда|как только|в случае|при")
 ABOVE = Phrases(
     "above|over|exceeds|exceed|more than|greater than|higher than|larger than|bigger than|hotter than|worse than|past",
     "tops|>|> =|≥|rises to|climbs to",
@@ -39,13 +41,14 @@ BELOW = Phrases(
     "ниже|меньше|менее",
 )
 BEYOND = Phrases(
-    "beyond|outside|out of|leaves|leave|±|+ /|выйдет за|выйдет из|выйдут за|уйдет за|за пределы|вне|покинет"
+    "not between|not within|isn't between|не в пределах|не в диапазоне",
+    "beyond|outside|out of|leaves|leave|±|+ /|выйдет за|выйдет из|выйдут за|уйдет за|за пределы|вне|покинет",
 )
-REACHES = Phrases("reaches|hits|crosses|passes|to|at|equals|becomes|достигнет|дойдет до|пересечет|до|равен|станет")
+REACHES = Phrases(
+    "threshold|порог|reaches|hits|crosses|passes|to|at|equals|becomes|достигнет|дойдет до|пересечет|до|равен|станет"
+)
 BY = Phrases("by|на")
-GAP = Phrases(
-    "than|the|of|range|band|limits|чем|пределы|диапазон|интервал|отметку|уровень|порог|значение|from|от|+ /|±"
-)
+GAP = Phrases("than|the|of|range|band|limits|чем|пределы|диапазон|интервал|отметку|уровень|значение|from|от|+ /|±")
 MOVES = Phrases(
     "moves|changes|drifts|shifts|deviates|jumps|wanders|изменится|поменяется|сдвинется|сместится|отклонится|уплывет",
     "уедет|прыгнет|изменит|поменяет",
@@ -79,7 +82,9 @@ TROUBLE = Phrases(
     "тревогу|что то случится|что нибудь случится|что то не так|зависнет|залипнет|замрет|испортится|ухудшится",
 )
 AROUND = Phrases(
-    "is|are|be|goes|go|gets|get|stays|stay|remains|ever|it|its|they|or|any|one|either|anything|anyone|anybody|someone|somebody|we|i",
+    "back|give|or more|or longer|make|suddenly|пришли|отправь|снова|вернется|и дольше|или дольше|хотя бы",
+    "is|are|be|goes|go|gets|get|stays|stay|remains|ever|it|its|they|or|any|one|either|anything|anyone|anybody|someone",
+    "somebody|we|i",
     "value|reading|level|longer than|more than|at least|over|straight|in a row|up|set|set up|add|create|put|new|raise",
     "send|keep|about|that|starts|threshold|limit|want|like|from",
     "меня|нас|за|ним|ней|ними|он|она|оно|они|его|будет|будут|станет|уйдет|пойдет|выйдет|держится|продержится",
@@ -92,7 +97,7 @@ WATCHES = (
 )
 LISTING = Phrases(
     "list|show|what|which|what's|are|is|you|i|do|have|there|any|active|current|currently|set|up|being|got|keeping",
-    "покажи|список|какие|мои|есть|за|чем|что|ты|меня|активные|стоят|выведи|перечисли",
+    "покажи|список|какие|мои|у меня|есть|за|чем|что|ты|меня|активные|стоят|выведи|перечисли",
 )
 REMOVE = Phrases(
     "remove|delete|cancel|drop|clear|forget|stop|end|don't|do not|no longer|quit|get rid",
@@ -135,7 +140,7 @@ def _limits(sentence: Sentence) -> dict[str, Any]:
         if side == BEYOND and after and after[1].start - stop <= 1:  # "outside 1 to 2 mm"
             (other, units), stop = after[0], after[1].stop
             found |= {"below": min(value, other), "above": max(value, other)}
-        elif (by and any(moves)) or (
+        elif (by and (side or any(moves))) or (
             moves[0] and side == ABOVE and sentence.word(start) not in ("above", "past", "выше")
         ):
             found |= {
@@ -220,7 +225,7 @@ def hear_watch(sentence: Sentence) -> Watch | None:
     return None if _ASKS_OF_ALARMS.search(sentence.text) else _hear_watch(sentence, sure=not vague)
 
 
-@agent.hears(WATCHES, "следить|следи|наблюдать|отслеживать|unwatch|alert", whole=True)
+@agent.hears(WATCHES, "следить|следи|наблюдать|отслеживать|unwatch|alert|алерт|оповещение", whole=True)
 def hear_watches(sentence: Sentence) -> Watch | None:
     if not (sentence.take_all(REMOVE) or sentence.text.casefold().startswith("unwatch")):
         asks = sentence.take_all(LISTING) or not sentence.text.casefold().startswith(("след", "watch ", "alert"))
