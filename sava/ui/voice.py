@@ -3,6 +3,7 @@
 import logging
 
 from sava.commands.files import store
+from sava.commands.sealed import unsealed
 from sava.core.catalogue import CATALOGUE
 from sava.core.facility import FACILITY
 from sava.core.people import Identity, Role
@@ -40,10 +41,12 @@ async def ask_aloud(gateway: Gateway, who: Identity, content: bytes, media_type:
     # The recording stays with the request, so that a mishearing can be told from a slip of the tongue.
     spoken = {"text": heard, "voice": True, "files": (*ask.files, await keep("recording", audio))}
     reply = await gateway.ask(who, ask.model_copy(update=spoken))
+    private, reply = bool(reply.sealed), await unsealed(site, reply)
     blocks: list[Block] = [HEARD(reply.lang).format(heard), *reply.blocks]
     gist = PRACTICE(reply.lang) * (reply.machine == "practice") + aloud(reply, catalogue)
     try:
-        blocks.append(await keep("answer", await (await site.port(Mouth)).speak(gist, reply.lang)))
+        if not private:  # a spoken answer is stored unsealed
+            blocks.append(await keep("answer", await (await site.port(Mouth)).speak(gist, reply.lang)))
     except Trouble as trouble:  # the written answer stands
         logger.warning("no spoken answer: %s", trouble)
     return reply.model_copy(update={"blocks": tuple(blocks), "data": reply.data | {"heard": heard}})

@@ -56,7 +56,10 @@ def test_only_the_version_that_was_shown_is_approved(shared):
     assert "no spare" in (again := shared.ask("approve the drafts")["text"]) and "Nothing is approved" in again
     assert "Nothing is approved" in shared.ask("approve the drafts", voice=True)["text"]
     assert "DRAFT 3: blocked" in shared.ask("RF draft: blocked; help: a crane; ready by 2031-02-03")["text"]
-    report = shared.ask("approve the drafts")["data"]["parts"][0]["report"]
+    shared.ask("set CL1 HKICK to 0.1")
+    assert shared.ask("approve")["problem"]["code"] == "no_draft"
+    shared.ask("show the drafts")
+    report = shared.ask("approve")["data"]["parts"][0]["report"]
     told = report["status"], report["blockers"][0]["en"], report["help"]["en"], report["ready_by"]
     assert told == ("blocked", "no spare", "a crane", "2031-02-03")
     assert "approved already" in shared.run("tasks", "revise", number, "rf", "--status", "on_track", status=1).stderr

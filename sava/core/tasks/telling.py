@@ -77,6 +77,10 @@ class Teller:
                 self._t("In the model's words, unchecked: ", "Словами модели (не проверено): ") + view.wording
             )
         blocks += map(self._part, view.parts)
+        if own := next((part.title(lang) for part in view.parts if part.mine), None):
+            en = f"Nothing goes out until you say “approve the drafts”. To change one: “{own} draft: at risk; why”."
+            ru = f"Ответ уйдёт после слов «утверди черновики». Поправить: «черновик {own}: под угрозой; причина»."
+            blocks.append(self._t(en, ru))
         sources = tuple(self._sources(view.parts))
         data = view.model_dump(mode="json")
         return say(*blocks, self.cost(view), sources=sources, offers=self.offers(view), data=data, lang=lang)

@@ -103,7 +103,7 @@ async def _understood(exchange: Exchange, mail: Mail) -> MessageAccepted:
     site, task, part = exchange.site, exchange.task, exchange.part
     said = await read_mail(site, task, part.group, mail, Understanding)
     if objection := said.objection(task.contract):
-        if mail.at - task.opened.at > IN_THE_REPLY:
+        if site.now() - task.opened.at > IN_THE_REPLY:
             view, own = await _outlined(exchange, stage="objected", notes=(objection,))
             await _notify(site, task, str(mail.seq), [task.asker], lambda teller: teller.news(view, own))
         return MessageAccepted(**exchange.ids, message=mail.seq, agreed=False)
@@ -121,7 +121,7 @@ async def _drafted(exchange: Exchange, mail: Mail) -> MessageAccepted:
         raise _out_of_turn()
     teams = (await site.state(FACILITY))[Teams]
     members = teams.require(part.group).approvers(await site.state(PEOPLE))
-    told = [name for name in members if name != task.asker or mail.at - task.opened.at > IN_THE_REPLY]
+    told = [name for name in members if name != task.asker or site.now() - task.opened.at > IN_THE_REPLY]
     if told and mail.kind == "draft" and not task.cancelled:
         view, own = await _outlined(exchange, report=report, version=part.version + 1)
         await _notify(site, task, str(mail.seq), told, lambda teller: teller.news(view, own))

@@ -58,6 +58,7 @@ class ApproveDrafts(Args):
     groups: tuple[Party, ...] = Field(
         default=(), max_length=MOST_GROUPS, description="Without versions: these, or all, as the conversation showed."
     )
+    just_shown: bool = Field(default=False, description="Only if the conversation's last reply showed them.")
 
 
 class ListGroups(Args):
@@ -149,6 +150,12 @@ async def approve_drafts(args: ApproveDrafts, call: Call) -> Reply:
     if not isinstance(request, RequestReceived) or request.via == "agent":
         raise Refused("role", en="Only a person approves a draft.", ru="Черновик утверждает только человек.")
     talk = (await site.state(TALKS)).get(call.actor) or Talk()
+    if args.just_shown and not _approvals(Talk(talk.exchanges[-2:])):  # a bare "approve" may be meant for a proposal
+        raise Refused(
+            "no_draft",
+            en="Nothing was approved. For drafts, say “approve the drafts”; a proposal has its own button.",
+            ru="Ничего не утверждено. Для черновиков скажите «утверди черновики»; у предложения своя кнопка.",
+        )
     number = args.task if args.task is not None or args.versions else _last_shown(talk)
     task, groups = await _awaiting(call, number, tuple(args.versions) or args.groups)
     if not groups:

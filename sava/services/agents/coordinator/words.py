@@ -146,10 +146,10 @@ def hear_cancel(sentence: Sentence) -> CancelTask | None:
 def hear_approve(sentence: Sentence) -> ApproveDrafts | None:
     groups, about = _named(sentence), sentence.take_all(slots.phrases(DRAFT, GROUP, "all|them|все|их"))
     number = _count(sentence) if sentence.take(slots.phrases(TASK)) else None
-    if "?" in sentence.text or not (groups or about or number):  # a bare "approve" may be meant for a proposal
+    if "?" in sentence.text:
         return None
     sentence.take(slots.phrases("both|оба", *_NUMBERS))
-    return ApproveDrafts(task=number, groups=groups)
+    return ApproveDrafts(task=number, groups=groups, just_shown=not (groups or about or number))
 
 
 @agent.hears(DRAFT, whole=True)

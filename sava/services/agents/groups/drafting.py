@@ -59,8 +59,11 @@ async def understand(site: Site, group: Group, contract: Contract, granted: tupl
 
 async def draft(site: Site, group: Group, contract: Contract, granted: tuple[Scope, ...]) -> GroupStatus:
     findings: list[Finding] = []
+    in_incidents: set[str] = set()
     if "read:incidents" in granted:
-        findings += _incidents(group, await site.state(INCIDENTS))
+        board = await site.state(INCIDENTS)
+        findings += _incidents(group, board)
+        in_incidents = {f"channel:{sign.pv}" for signs in group.incidents(board).values() for sign in signs}
     if "read:channels" in granted and (pvs := await _channels(site, group)):
         findings += _readings(await read(site, pvs))
     if "read:logbook" in granted:
@@ -77,7 +80,7 @@ async def draft(site: Site, group: Group, contract: Contract, granted: tuple[Sco
     return GroupStatus(
         version="GroupStatus/1",
         status=status,
-        blockers=tuple(source.says for source in troubles[:MOST_BLOCKERS]),
+        blockers=tuple(source.says for source in troubles if source.id not in in_incidents)[:MOST_BLOCKERS],
         ready_by=None if troubles else contract.deadline.astimezone(zone).date(),  # only a person can promise a repair
         help=None,
         sources=(*troubles[: 2 * MOST_BLOCKERS], *(source for severity, source in findings if not severity)),
@@ -97,7 +100,9 @@ def _finding(severity: Severity, id: str, en: str, ru: str) -> Finding:
 
 def _incidents(group: Group, board: Board) -> Iterator[Finding]:
     for number, signs in group.incidents(board).items():
-        major = any(sign.severity == Severity.MAJOR and sign.key in board.open[number].active for sign in signs)
+        incident = board.open[number]
+        began_here = incident.first in signs  # a knock-on effect of another's trouble only puts it at risk
+        major = began_here and any(sign.severity == Severity.MAJOR and sign.key in incident.active for sign in signs)
         pv, text = signs[0].pv, signs[0].text
         en, ru = f"incident {number}: {pv} {text.en}", f"инцидент {number}: {pv} {text.ru}"
         yield _finding(Severity.MAJOR if major else Severity.MINOR, f"incident:{number}", en, ru)

@@ -143,7 +143,7 @@ function Task({ reply: { data: task, blocks, sources } }) {
       ${cancels && html`<button disabled=${busy} onClick=${act(() => tool("CancelTask", { task: number }))}>${t("Cancel the task", "Отменить задачу")}</button>`}
     </div>
     <p class="dim">
-      ${task.asker} · ${t("by", "срок")} ${moment(contract.deadline)} · ${contract.completion} · ${t("answers", "ответов")}: ${task.answered}/${parts.length}<br />
+      ${task.asker} · ${t("by", "срок")} ${moment(contract.deadline)} · ${contract.completion.startsWith("QUORUM") ? `${t("quorum", "кворум")} ${contract.completion.slice(7, -1)}` : t("waits for all", "ждёт всех")} · ${t("answers", "ответов")}: ${task.answered}/${parts.length}<br />
       ${blocks.at(-1)}
     </p>
     ${task.wording && html`<p class="note words">${t("In the model's words, unchecked", "Словами модели (не проверено)")}: ${task.wording}</p>`}
