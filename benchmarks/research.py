@@ -69,9 +69,9 @@ def exports(name, url):
             with peak_mb(sava.status["pids"]["sava"]) as memory:
                 time.sleep(0.3)
                 began_s, size = time.perf_counter(), export(sava, form)
-            quarter = max(2, len(memory) // 4)
+            quarter, took_s = max(2, len(memory) // 4), time.perf_counter() - began_s
             print(
-                f"{ENTRIES:,} entries from {name} as {form}: {size / 1e6:.1f} MB in {time.perf_counter() - began_s:.1f} s; "
+                f"{ENTRIES:,} entries from {name} as {form}: {size / 1e6:.1f} MB in {took_s:.1f} s; "
                 f"memory {memory[0]:.0f} MB before, {max(memory[:quarter]):.0f} by a quarter, {max(memory):.0f} at most"
             )
 

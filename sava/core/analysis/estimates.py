@@ -55,7 +55,7 @@ def evenly(trace: Trace, start_s: float, end_s: float, most: int) -> tuple[Float
     """Times and values at the channel's own rate, or means if that would be more than `most`."""
     start_s = known_from_s(trace, start_s)
     step_s = max(usual_step_s(trace, start_s) or 1, (end_s - start_s) / most)
-    time_s = start_s + step_s * np.arange(math.ceil((end_s - start_s) / step_s))
+    time_s: Floats = start_s + step_s * np.arange(math.ceil((end_s - start_s) / step_s), dtype=float)
     return time_s, trace.means(np.append(time_s - step_s / 2, time_s[-1:] + step_s / 2))
 
 

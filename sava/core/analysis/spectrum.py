@@ -45,7 +45,7 @@ def spectrum(values: Floats, step_s: float) -> Spectrum | None:
     segments -= segments.mean(axis=1, keepdims=True)
     segments -= np.outer(segments @ ramp / (ramp @ ramp), ramp)
     power = np.square(abs(np.fft.rfft(segments * window))).mean(axis=0)[1:-1] * 2 * step_s / (window @ window)
-    frequency_hz = np.fft.rfftfreq(size, step_s)[1:-1]
+    frequency_hz = np.arange(1, size // 2, dtype=float) / (size * step_s)
     used = np.diff(starts, append=np.inf).clip(max=size).sum() / (~np.isnan(values)).sum()
     return Spectrum(frequency_hz, np.sqrt(power), len(starts), float(used), _peaks(frequency_hz, power, len(starts)))
 

@@ -87,14 +87,14 @@ async def shift_report(args: ShiftReport, call: Call) -> Reply:
         for line in list(facility[Orbit].lines.values())[:MOST_LINES]
         for plane in PLANES
     }
-    sections = [await parts.over_range(parts.t("Summary", "Сводка"), "ShiftSummary")]
+    sections = [await parts.ask_of_range(parts.t("Summary", "Сводка"), "ShiftSummary")]
     for title, every in shown.items():
         if pvs := list(filter(rules.readable, every)):
             spread = pvs[:: -(-len(pvs) // MOST_PICKUPS)]  # a ring has too many to draw
-            sections.append(await parts.over_range(title, "GetHistory", pvs=spread))
+            sections.append(await parts.ask_of_range(title, "GetHistory", pvs=spread))
     sections += [section for _, section in await parts.runs()]
     found, notes = await parts.rows("incidents")
-    rows: list[tuple[str, ...]] = [
+    rows = [
         (
             str(r.id),
             parts.clock(r.at.timestamp()),
@@ -122,7 +122,7 @@ async def incident_report(args: IncidentReport, call: Call) -> Reply:
     ended = min(incident.calm_since or site.now(), began + LONGEST)
     parts = await Sections.of(call, began - AROUND_INCIDENT, ended + AROUND_INCIDENT)
     bulletin, seqs = Bulletin(incident, parts.about, call.lang), [record.seq for record in incident.records]
-    signs: list[tuple[str, ...]] = [
+    signs = [
         (parts.clock(sign.began_at.timestamp()), sign.pv, sign.text(call.lang))
         for sign in bulletin.leading[:MOST_SIGNS]
     ]
@@ -135,12 +135,12 @@ async def incident_report(args: IncidentReport, call: Call) -> Reply:
         source = parts.t(f"Event {seq}: SAVA's own findings.", f"Событие {seq}: выводы SAVA.")
         sections.append(Section(parts.t("Likely cause", "Вероятная причина"), source, explanation.blocks))
     if pvs := list(filter((await site.state(POLICY)).readable, (sign.pv for sign in bulletin.leading)))[:MOST_SIGNS]:
-        sections.append(await parts.over_range(parts.t("Channels", "Каналы"), "GetHistory", pvs=pvs))
+        sections.append(await parts.ask_of_range(parts.t("Channels", "Каналы"), "GetHistory", pvs=pvs))
     if ended > began:
         ranges = [time.isoformat() for time in (parts.start, began, began, min(ended, began + AROUND_INCIDENT))]
         title = parts.t("Before it and during it", "До инцидента и во время него")
         sections.append(await parts.ask(title, "CompareBeforeAfter", ranges=ranges))
-    steps: list[tuple[str, ...]] = [(parts.clock(s.at.timestamp()), s.text, str(s.seq)) for s in bulletin.timeline()]
+    steps = [(parts.clock(s.at.timestamp()), s.text, str(s.seq)) for s in bulletin.timeline()]
     sections += parts.listed(parts.t("Timeline", "Хронология"), "Time|What", "Время|Что", steps, [])
     sections += [*await parts.writes(), *await parts.entries()]
     return await _issue(parts, f"incident-{number}", parts.t(f"Incident {number}", f"Инцидент {number}"), sections)
@@ -159,9 +159,9 @@ async def study_report(args: StudyReport, call: Call) -> Reply:
             ("FitTrend", parts.t("Trend", "Тренд")),
             ("GetSpectrum", parts.t("Spectrum", "Спектр")),
         ):
-            sections.append(await parts.over_range(title, tool, pvs=pvs))
+            sections.append(await parts.ask_of_range(title, tool, pvs=pvs))
         for pv in pvs:
-            sections.append(await parts.over_range(parts.t(f"Links of {pv}", f"Связи {pv}"), "Correlate", pv=pv))
+            sections.append(await parts.ask_of_range(parts.t(f"Links of {pv}", f"Связи {pv}"), "Correlate", pv=pv))
     else:
         asked, measured = await parts.questions(), await parts.runs(operator=(call.actor,))
         sections = [section for _, section in sorted((*asked, *measured), key=lambda one: one[0])]

@@ -49,23 +49,22 @@ class Sections(Study):
         assert result
         return self._result(title, result.seq, tool, reply)
 
-    async def over_range(self, title: str, tool: str, **args: Any) -> Section:
+    async def ask_of_range(self, title: str, tool: str, **args: Any) -> Section:
         return await self.ask(title, tool, start=self.start.isoformat(), end=self.end.isoformat(), **args)
 
     async def rows(self, dataset: Dataset, **filters: Sequence[str]) -> tuple[list[Any], list[Block]]:
         chosen = Selection(dataset, self.start, self.end, filters)
 
         def first(connection: Connection) -> tuple[list[Any], int]:
-            return list(chosen.page(connection, 0, MOST_ROWS)), *chosen.counts_between(
-                connection, (self.start, self.end)
-            )
+            (count,) = chosen.counts_between(connection, (self.start, self.end))
+            return list(chosen.page(connection, 0, MOST_ROWS)), count
 
         rows, count = await (await self.call.site.port(Views)).query(first)
         en = f"These are the first {MOST_ROWS} of {count}; `sava export {dataset}` has all."
         ru = f"Это первые {MOST_ROWS} из {count}; все выгрузит `sava export {dataset}`."
         return rows, [self.t(en, ru)] * (count > len(rows))
 
-    def listed(self, title: str, en: str, ru: str, rows: list[tuple[str, ...]], notes: list[Block]) -> list[Section]:
+    def listed(self, title: str, en: str, ru: str, rows: Sequence[tuple[str, ...]], notes: list[Block]) -> list[Section]:
         source = self.t("Each row names its event.", "В каждой строке указано её событие.")
         return [Section(title, source, [*self.table(f"{en}|Event", f"{ru}|Событие", rows), *notes])] * bool(rows)
 
@@ -77,7 +76,7 @@ class Sections(Study):
             corrects = self.t(f"Corrects #{row.corrects}: ", f"Исправляет #{row.corrects}: ") * bool(row.corrects)
             return corrects + str(row.text[:2000]) + "…" * (len(row.text) > 2000)
 
-        rows: list[tuple[str, ...]] = [
+        rows = [
             (f"#{r.id}", self.clock(r.happened_at.timestamp()), r.operator, kinds.get(r.kind, ""), told(r), str(r.seq))
             for r in found
         ]

@@ -74,7 +74,7 @@ def _statistics(study: Study, trace: Trace, summary: Summary) -> Finding:
     if not (len(values) and summary.mean is not None and summary.deviation is not None and summary.min and summary.max):
         return Finding()
     low, median, high = np.quantile(values, (0.05, 0.5, 0.95), weights=held_s, method="inverted_cdf").tolist()
-    covered, spread = float(held_s.sum() / (study.span[1] - study.span[0])), summary.deviation * varies(values)
+    covered, spread = float(held_s.sum() / (study.span[1] - study.span[0])), summary.deviation * bool(varies(values))
 
     def between(least: float, most: float) -> str:
         return f"{study.against(least, spread)} … {study.against(most, spread, units)}"

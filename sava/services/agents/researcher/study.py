@@ -2,6 +2,7 @@
 
 import asyncio
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Annotated, Any, Self
@@ -104,7 +105,7 @@ class Study(Teller):
         under = f"({under})" if "/" in under else under
         return f"{over or '1'}/{under}" if under else over
 
-    def table(self, en: str, ru: str, rows: list[tuple[str, ...]]) -> list[Table]:
+    def table(self, en: str, ru: str, rows: Sequence[tuple[str, ...]]) -> list[Table]:
         return [table(self.t(en, ru).split("|"), rows)] if rows else []
 
     def reply(self, lead: str, blocks: list[Block], pvs: tuple[str, ...], **data: Any) -> Reply:
