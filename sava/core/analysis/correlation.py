@@ -124,8 +124,11 @@ def _match(target: Floats, rows: Floats, most_lag: int) -> _Match:
     from scipy import fft, special
 
     ((y,), (has_y,)), (x, has_x) = _standard(target[None]), _standard(rows)
-    ys, has_ys = (np.ascontiguousarray(sliding_window_view(np.pad(one, most_lag), len(y))) for one in (y, has_y))
-    best = abs(x @ ys.T).argmax(axis=1)
+    ys, has_ys = (sliding_window_view(np.pad(one, most_lag), len(y)) for one in (y, has_y))
+    # Not a product of matrices, whose threads spin for a long time on a busy computer.
+    size = fft.next_fast_len(len(y) + max(most_lag, len(y) // 8), real=True)
+    at_each_lag = fft.irfft(fft.rfft(x, size).conj() * fft.rfft(y, size), size)
+    best = abs(at_each_lag[:, np.arange(-most_lag, most_lag + 1)]).argmax(axis=1)
     both = has_x * has_ys[best]
     points = np.maximum(both.sum(axis=1), 1)
     own, other = ((one - (np.einsum("ij,ij->i", one, both) / points)[:, None]) * both for one in (x, ys[best]))
@@ -136,7 +139,6 @@ def _match(target: Floats, rows: Floats, most_lag: int) -> _Match:
 
     # Bartlett's formula: this many neighbouring points count as one. It is the sum of the products of the two
     # autocorrelations, which Parseval's theorem gives from the spectra.
-    size = fft.next_fast_len(len(y) * 9 // 8, real=True)
     powers = (np.square(abs(fft.rfft(one, size))) for one in (own, other))
     alike = np.maximum(2 * _dot(*powers) / size / scale, 1)
     freedom = np.maximum(points / alike - 2, 0.1)

@@ -64,7 +64,9 @@ class Sections(Study):
         ru = f"Это первые {MOST_ROWS} из {count}; все выгрузит `sava export {dataset}`."
         return rows, [self.t(en, ru)] * (count > len(rows))
 
-    def listed(self, title: str, en: str, ru: str, rows: Sequence[tuple[str, ...]], notes: list[Block]) -> list[Section]:
+    def listed(
+        self, title: str, en: str, ru: str, rows: Sequence[tuple[str, ...]], notes: list[Block]
+    ) -> list[Section]:
         source = self.t("Each row names its event.", "В каждой строке указано её событие.")
         return [Section(title, source, [*self.table(f"{en}|Event", f"{ru}|Событие", rows), *notes])] * bool(rows)
 
