@@ -36,6 +36,7 @@ from sava.core.practice import (
     leaving,
     way_back,
 )
+from sava.core.registry import Registry
 from sava.core.reply import File, Focus, Offer, Reply, ToolCall, say
 from sava.core.runs import MACHINE
 from sava.core.values import Lang, Problem, Text, Trouble, digest
@@ -145,13 +146,15 @@ class Relay:
                 if practice is None or practice.id != meant.args.get("id"):
                     return _refusal(STALE, lang)
                 meant = _inner(meant)
-            heard = meant or self._heard(ask.text, lang)
+            heard = meant or self._for_trainer(ask.text, lang)
             if heard and (tool := site.registry.tools.get(heard.tool)) and tool.agent == "trainer":
                 facts = {"turn": turn, "lang": lang, "chosen_by": "person" if meant else "rules"}
                 return await dispatch(site, heard, origin, id=f"{turn}-1", **facts)
             passed = ask.model_dump(mode="json") | {"call": meant and meant.model_dump(), "lang": lang, "key": turn}
             reply = await self._through(who, practice, lang, "ask", PATIENCE_S + LONGEST_RUN_S, ask=passed)
-            return await self._beside_real_run(reply) if heard == STOP or STOP in reply.calls else reply
+            unheard = reply.problem and not reply.calls  # the room is gone or silent
+            calls = [meant or self._heard(ask.text, lang, site.registry)] if unheard else reply.calls
+            return await self._beside_real_run(reply) if STOP in calls else reply
 
         return await self._recorded(who, ask.model_copy(update={"lang": lang}), answer)
 
@@ -166,11 +169,15 @@ class Relay:
         words = Text(en="Confirm", ru="Подтвердить") if verb == "confirm" else Text(en="Reject", ru="Отклонить")
         return await self._recorded(who, Ask(text=f"{words(lang)} {proposal[:64]}", lang=lang), answer)
 
-    def _heard(self, text: str, lang: Lang) -> ToolCall | None:
-        """Only to tell the trainer's words and a Stop, which must be understood even when the room has died."""
-        heard = hear(
-            Sentence.of(text, lang, World(_NO_CHANNELS, _ANYWHERE, Focus(), self._site.now())), self._site.registry
-        )
+    def _for_trainer(self, text: str, lang: Lang) -> ToolCall | None:
+        """The trainer's words must be understood even when the room has died."""
+        everyone = self._site.registry
+        call = self._heard(text, lang, Registry([everyone.agents["trainer"]]))
+        # A topic is any words, so another rule may account for them better.
+        return self._heard(text, lang, everyone) if call and "scenario" in call.args else call
+
+    def _heard(self, text: str, lang: Lang, registry: Registry) -> ToolCall | None:
+        heard = hear(Sentence.of(text, lang, World(_NO_CHANNELS, _ANYWHERE, Focus(), self._site.now())), registry)
         return heard.calls[0].call() if heard and len(heard.calls) == 1 and not heard.ignored else None
 
     async def _through(

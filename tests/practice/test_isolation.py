@@ -116,6 +116,7 @@ def test_neither_a_yes_nor_a_button_crosses_over(real, anna):
     sava, ioc = real
     before, waiting = puts(ioc, KICK), anna.ask(f"set {KICK} to 0.5")
     assert anna.ask(f"I want to practise, then set {KICK} to 0.5")["proposal"] is None
+    anna.ask("end the practice")
     anna.ask(f"set {KICK} to 0.5"), anna.ask("I want to practise")
     assert "No proposal" in anna.ask("yes")["text"]
     assert anna.confirm(waiting)["problem"]["code"] == "in_practice"
@@ -156,6 +157,13 @@ def test_a_real_alarm_and_a_real_stop_work_during_a_practice(real, anna):
     assert "NOT stopped" in stopped["text"] and sava.json("shift")["open_runs"]
     assert anna.press(stopped, "REAL MACHINE")["machine"] == "real"
     eventually(lambda: sava.events("RunFinished", "RunInterrupted")[-1]["data"]["outcome"] == "stopped")
+
+    long_real_run(sava, boris)
+    anna.ask("practise the lost beam"), anna.ask("grade me")  # so its twin has stopped
+    assert "NOT stopped" in anna.ask("stop")["text"]
+    sava.run("stop")
+    eventually(lambda: not sava.json("shift")["open_runs"])
+    anna.ask("I want to practise")
 
     look = Offer(words="Look", call=ToolCall(tool="GetPV", args={"pvs": ["BI-LA1:PK3-fastAvX:Mea"]}))
     issue(sava, notice([anna.name], "Vacuum alarm", urgent=True, offers=(look,)))

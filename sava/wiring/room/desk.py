@@ -8,6 +8,7 @@ import time
 from contextlib import suppress
 from typing import Any
 
+from sava.commands.sealed import unsealed
 from sava.core.catalogue import CATALOGUE
 from sava.core.debrief import Evidence, Note
 from sava.core.events import Event, Record
@@ -71,7 +72,8 @@ class Desk:
         return self._mistake or next((f"the twin has no channel {pv}" for pv in pvs if pv not in known), "")
 
     async def on_ask(self, ask: dict[str, Any]) -> Reply:
-        return await self._gateway.ask(self._who, Ask.model_validate(ask))
+        # Nobody else has this room's keys.
+        return await unsealed(self._site, await self._gateway.ask(self._who, Ask.model_validate(ask)))
 
     async def on_confirm(self, proposal: str, seen: str | None = None) -> Reply:
         return await self._gateway.confirm(self._who, proposal, seen=seen)
@@ -91,6 +93,9 @@ class Desk:
 
     async def on_news(self) -> dict[str, Any]:
         notices, self._notices = self._notices, []
+        for number, notice in enumerate(notices):
+            replies = {lang: await unsealed(self._site, reply) for lang, reply in notice.replies.items()}
+            notices[number] = notice.model_copy(update={"replies": replies})
         busy = (await self._site.state(MACHINE)).running
         return {"idle_s": 0 if busy else time.monotonic() - self._used_s, "notices": notices}
 

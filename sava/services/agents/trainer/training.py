@@ -151,6 +151,8 @@ async def train(args: Train, call: Call) -> Reply:
         await end(site, await _own(call), "lost", call.origin, graded=False)
         words = trouble.problem(call.lang), way_back(site.machine)(call.lang)
         return say(*words, problem=trouble.problem, machine="practice", offers=(leaving(call.lang),))
+    if args.scenario and not entry:
+        told.append(call.t(f"Not understood: {args.scenario}.", f"Не понято: {args.scenario}."))
     return _brief(practice, shelf, call, *told)
 
 

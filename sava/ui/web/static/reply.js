@@ -16,6 +16,7 @@ export function Reply({ reply, offers = true }) {
   // An offer without a call is only an example, unless it answers a question.
   const take = ({ words, call }) => {
     if (!call && !question) return suggest(words);
+    if (call && state.practice && reply.machine !== "practice") return press(words, call);
     location.hash = "chat";
     say(words, { call });
   };
