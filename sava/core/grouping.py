@@ -1,7 +1,7 @@
 """Which incident a new alarm or anomaly belongs to."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime
 from typing import Any
 
@@ -67,15 +67,16 @@ class _Extent:
     last_s: float = 0
     size: int = 0
     marks: set[tuple[str, ...]] = field(default_factory=set)
+    active: set[str] = field(default_factory=set)  # channels
 
     @classmethod
     def of(cls, incident: Incident) -> "_Extent":
+        kept: _Extent = incident.derived.setdefault("extent", cls())
+        for sign in incident.signs[kept.size :]:
+            kept.add(sign)
         # An outlier is over at once, but is often the first sample of something that is not.
-        extent = cls(incident.calm_since.timestamp() if incident.calm_since and incident.ended_at else None)
-        extent.marks = {("active", sign.pv) for sign in incident.active.values()}
-        for sign in incident.signs:
-            extent.add(sign)
-        return extent
+        calm_s = incident.calm_since.timestamp() if incident.calm_since and incident.ended_at else None
+        return replace(kept, calm_s=calm_s, marks=set(kept.marks), active={s.pv for s in incident.active.values()})
 
     def add(self, sign: Sign) -> None:
         began_s, nature = sign.began_at.timestamp(), _nature(sign)
@@ -106,7 +107,7 @@ class _Extent:
             return 0
         if not self._is_near(sign) or (sign.personal and not {("for",), ("for", *sign.owners)} & marks):
             return 0  # two people's own watches make two incidents
-        if ("active", sign.pv) in marks:  # however long a drift takes to reach its limit
+        if sign.pv in self.active:  # however long a drift takes to reach its limit
             return 3
         doubt_s = 0 if sign.is_alarm else (now_s - began_s) / 2
         if self.first_s - together_s - doubt_s <= began_s <= self.last_s + together_s + doubt_s:
@@ -140,7 +141,7 @@ def decide_report(board: Board, signs: Sequence[Sign], staff: Staff) -> SignsAdd
     """The next step in finding the signs their incidents. A sign that one already has changes nothing."""
     keys, incidents = {sign.key for sign in signs}, (*board.open.values(), *board.closed.values())
     known = {(s.key, s.severity, s.began_at) for incident in incidents for s in incident.signs if s.key in keys}
-    active = {(key, s.severity) for incident in board.open.values() for key, s in incident.active.items()}
+    active = {(key, one.active[key].severity) for one in board.open.values() for key in one.active.keys() & keys}
     fresh = [s for s in signs if (s.key, s.severity, s.began_at) not in known and (s.key, s.severity) not in active]
     for ended in incidents:
         if ending := [sign for sign in fresh if _is_its_end(ended, sign)]:

@@ -118,6 +118,7 @@ class Incident:
     calm_since: datetime | None = None  # nothing has been active since
     ended_at: datetime | None = None  # when something last stopped being active
     closed_at: datetime | None = None
+    derived: dict[str, Any] = field(default_factory=dict)  # what others work out from its signs, as they come
 
     @property
     def state(self) -> State:

@@ -21,7 +21,7 @@ from sava.services.agents.historian import agent
 
 FLUSH_S = 2
 LATE_S = 5
-CHANGES = (*CATALOGUE.kinds, *FACILITY.kinds, *POLICY.kinds, AlarmTreeImported)
+CHANGES: tuple[type[Event], ...] = (*CATALOGUE.kinds, *FACILITY.kinds, *POLICY.kinds, AlarmTreeImported)
 
 
 class Intake:

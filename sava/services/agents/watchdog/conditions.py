@@ -93,7 +93,7 @@ async def _in_state(site: Site, args: Watch) -> dict[str, dict[str, Any]]:
     """ "KL2 trips" names a device, and the state is in one of its other channels."""
     catalogue, found = await site.state(CATALOGUE), dict[str, dict[str, Any]]()
     label = re.compile(LABELS.get(args.state.casefold(), re.escape(args.state)), re.IGNORECASE)
-    devices = {pv: channel.device.casefold() if (channel := catalogue.channels.get(pv)) else "" for pv in args.pvs}
+    devices = {pv: one.device.casefold() if (one := catalogue.channels.get(pv)) else "" for pv in args.pvs}
     kin = {pv: [pv, *(c.name for c in catalogue.by_device.get(device, ()) if device)] for pv, device in devices.items()}
     names = list(dict.fromkeys(name for names in kin.values() for name in names))[: 10 * MOST_CHANNELS]
     described = dict(zip(names, await (await site.port(Reader)).describe(names, 2), strict=True))

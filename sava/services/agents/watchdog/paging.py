@@ -7,6 +7,7 @@ import time
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import timedelta
+from typing import Any
 
 from sava.commands.history import history
 from sava.commands.recorded import start_recording
@@ -43,7 +44,7 @@ async def plots(site: Site, incident: Incident, signs: list[Sign], points: int) 
     return time_plots(f"№ {incident.number}", series, zone)
 
 
-def _last_news(incident: Incident) -> Record[IncidentEvent]:
+def _last_news(incident: Incident) -> Record[Any]:
     def is_news(event: Event) -> bool:
         quiet = isinstance(event, IncidentGrew) and not any(sign.notify for sign in event.signs)
         return not (quiet or isinstance(event, IncidentExplained))

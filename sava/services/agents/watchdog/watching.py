@@ -133,12 +133,12 @@ class Lookout(ExitStack):
         raised, normal, unwatched, next_s = guards.judge(now_s)
         if raised:
             await self._raise(raised[:MOST_AT_ONCE])
-            guards.follow(board)
         normal += self._returns.passed(board, guards.latest, now_s)
         await settle(site, partial(decide_clear, keys=normal, why="normal"), ORIGIN)
         unwatched += dropped(board, guards.shelved, now_s)
         await settle(site, partial(decide_clear, keys=unwatched, why="unwatched"), ORIGIN)
-        guards.follow(board)
+        if raised or normal or unwatched:
+            guards.follow(board)
         await settle(site, partial(decide_upkeep, staff=await staff(site)), ORIGIN)
         return now_s if len(raised) > MOST_AT_ONCE else min(next_s, now_s + ROUND_S)
 
