@@ -32,7 +32,11 @@ async def get_stored(client: Client, subject: str, after: int | None) -> Stored 
 
 
 async def describe(client: Client) -> api.StreamInfo:
-    return await asking(client, lambda js: js.stream_info(STREAM))
+    info = await asking(client, lambda js: js.stream_info(STREAM))
+    with unreachable(client):
+        if is_cluster(client) and not (info.cluster and info.cluster.leader):  # any node answers then, however stale
+            raise TimeoutError
+    return info
 
 
 async def _is_all(client: Client, last: int, until: int, subjects: Sequence[str]) -> bool:

@@ -28,6 +28,7 @@ LEFT_OUT = (
     "logs/",
     "cache/",
     "cluster/",
+    "practice/",
     "data/nats",
     "data/views.db",
     "data/lock",

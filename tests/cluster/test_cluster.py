@@ -31,7 +31,7 @@ def site(tmp_path_factory):
     with Ioc(folder, DATABASE).running() as ioc, ScriptedModel().running() as model:
         with Installation(folder / "alone", "--epics", ioc.address).running() as alone:
             alone.run("policy", "allow", "W:?", "--min", 0, "--max", 1e9)
-            assert outcome(alone, set_to(alone, W_A=0.5)) == "applied"
+            assert outcome(alone, set_to(alone, W_A=900_001)) == "applied"
             assert not alone.tool("SaveSnapshot", name="before", pvs=["W:A"])["problem"]
             script = signed_in(alone, owner_name(), "script")
             before = SimpleNamespace(events=alone.events(), log=alone.json("log"), key=alone.json("audit", "key"))
@@ -46,15 +46,15 @@ def test_history_seals_files_and_sessions_move_with_it(site):
     sava, before = site.sava, site.before
     assert sava.events()[: len(before.events)] == before.events and sava.json("log") == before.log
     assert sava.json("audit", "verify")["ok"] and sava.json("audit", "key") == before.key
-    assert outcome(sava, set_to(sava, W_A=0.25)) == "applied"
-    assert sava.ask("restore snapshot before")["proposal"]["channels"][0]["to"] == 0.5
+    assert outcome(sava, set_to(sava, W_A=900_002)) == "applied"
+    assert sava.ask("restore snapshot before")["proposal"]["channels"][0]["to"] == 900_001
     assert sava.http.get("/api/status", headers=site.script.headers).is_success
-    assert "describes a cluster" in sava.run("up", status=1).stderr
+    assert "describes a cluster" in sava.run("up", "--epics", site.ioc.address, status=1).stderr
 
 
 def test_one_request_can_be_followed_through_the_services_logs(site):
     sava = site.sava
-    run = sava.confirm(set_to(sava, W_B=0.75))["data"]["run"]
+    run = sava.confirm(set_to(sava, W_B=900_003))["data"]["run"]
     (correlation,) = (event["correlation"] for event in sava.events("RunFinished") if event["data"]["run"] == run)
     text = "".join(path.read_text() for path in (sava.home / "logs").glob("*.log"))
     lines = [json.loads(line) for line in text.splitlines() if correlation in line]
@@ -97,8 +97,8 @@ def test_prometheus_sees_the_work_and_a_watchdog_gone_silent(site, tmp_path):
     sava, silent = site.sava, 'ALERTS{alertname="SavaWatchdogSilent", alertstate="firing"}'
     with prometheus(sava, tmp_path) as holds:
         sava.tool("ReviewRun")
-        assert outcome(sava, set_to(sava, W_C=0.125)) == "applied"
-        assert sava.value("W:C") == 0.125
+        assert outcome(sava, set_to(sava, W_C=900_004)) == "applied"
+        assert sava.value("W:C") == 900_004
         refused = set_to(sava, W_C=-1)["problem"]
         site.model.script("I can't tell.")
         sava.ask("colourless green ideas sleep furiously")

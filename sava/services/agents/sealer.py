@@ -2,13 +2,14 @@
 
 import asyncio
 from contextlib import suppress
+from typing import Any
 
 from pydantic import AwareDatetime
 
 from sava.commands.audit import span_of
 from sava.commands.calls import Call
 from sava.commands.site import Site
-from sava.core.events import SYSTEM
+from sava.core.events import SYSTEM, Record
 from sava.core.people import Role
 from sava.core.ports import Conflict
 from sava.core.registry import Args
@@ -41,8 +42,8 @@ async def seal(site: Site) -> None:
     while True:
         record = await site.log.last(LogSealed.aggregate)
         before = record.event if record and isinstance(record.event, LogSealed) else None
-        if record and before:
-            await asyncio.to_thread(notary.remember, record.seq, before)
+        if record:
+            await _remember_up_to(site, notary, record)
         done = before.last if before else 0
         if done >= end or (record and done + 1 == record.seq == end):  # nothing new but the last seal itself
             return
@@ -50,6 +51,17 @@ async def seal(site: Site) -> None:
         hashes = {stored.seq: event_hash(stored) async for batch in site.log.read(done, last) for stored in batch}
         with suppress(Conflict):
             await site.log.append(next_seal(before, hashes, last, notary), SYSTEM, after=record.seq if record else 0)
+
+
+async def _remember_up_to(site: Site, notary: Notary, last: Record[Any]) -> None:
+    """The notary takes seals only in their order, and a replica on another host may have made some."""
+    latest = notary.latest()
+    seq = latest[0] if latest else last.seq - 1
+    while seq < last.seq and (record := await site.log.next(LogSealed.aggregate, seq)):
+        if isinstance(record.event, LogSealed):
+            await asyncio.to_thread(notary.remember, record.seq, record.event)
+        if (latest := notary.latest()) is None or latest[0] != (seq := record.seq):
+            return
 
 
 class PrepareExport(Args):
