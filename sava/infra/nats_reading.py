@@ -100,13 +100,23 @@ async def _pull(client: Client, after: int, until: int, subjects: Sequence[str])
         request = json.dumps({"batch": BATCH, "no_wait": True, "max_bytes": 2**24}).encode()
         await client.publish(f"$JS.API.CONSUMER.MSG.NEXT.{STREAM}.{name}", request, reply=inbox)
 
+    async def next_batch() -> tuple[list[Stored], str]:
+        """A filtered read of a large stream can be slow, so only silence is a failure."""
+        while True:
+            before = len(batch)
+            with suppress(TimeoutError):
+                async with asyncio.timeout(3 * TIMEOUT_S):
+                    return await batches.get()
+            if len(batch) == before and batches.empty():
+                raise TimeoutError
+
     try:
         more, last, idle_s = True, after, 0.0
         with unreachable(client):
             await ask()
         while more:
             with unreachable(client):
-                received, status = await asyncio.wait_for(batches.get(), 3 * TIMEOUT_S)
+                received, status = await next_batch()
                 if idle_s > TIMEOUT_S:
                     raise TimeoutError
                 last = max(last, received[-1].seq) if received else last

@@ -4,7 +4,7 @@ import asyncio
 import logging
 import signal
 import sys
-from collections.abc import Coroutine
+from collections.abc import Awaitable, Coroutine
 from contextlib import suppress
 from logging.handlers import RotatingFileHandler
 from pathlib import Path
@@ -19,7 +19,16 @@ from sava.wiring.logs import JsonLines
 T = TypeVar("T")
 
 
+async def _wait_for(work: Awaitable[T], timeout: float | None) -> T:
+    async with asyncio.timeout(timeout):
+        return await work
+
+
 def run_to_end(work: Coroutine[Any, Any, T]) -> T:
+    # Python 3.11's swallows a cancellation that comes with the result. nats-py waits with it, so a busy task
+    # could outlive the order to stop.
+    if sys.version_info < (3, 12):
+        asyncio.wait_for = _wait_for  # type: ignore[assignment]
     try:
         return uvloop.run(work)
     except Trouble as trouble:

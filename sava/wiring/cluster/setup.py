@@ -50,6 +50,7 @@ async def generate(home: Home, epics: list[str] | None) -> list[Replica]:
     _bind(home, epics, hosts={replica.host for replica in replicas})
     for shared in ("token", "seal"):  # every host must get the same
         home.secret(shared)
+    home.folder("secrets/keys")  # a unit can hide only what exists
     files = {cluster.file_of(node): cluster.configuration(node, services) for node in cluster.nodes}
     files |= {cluster.files / "prometheus" / path: text for path, text in prometheus.files(registry, replicas)}
     files |= {cluster.files / "systemd" / path: text for path, text in systemd.units(home, cluster, replicas)}

@@ -47,7 +47,12 @@ BindReadOnlyPaths={key}
 InaccessiblePaths={hidden}
 """
 # Each of the home's secrets that gives power, and the services that need it.
-NEEDED_BY = {"token": (GATEWAY,), "login.json": (), "seal": (GATEWAY, "sealer")}
+NEEDED_BY = {
+    "token": (GATEWAY,),
+    "login.json": (),
+    "seal": (GATEWAY, "sealer"),
+    "keys": (GATEWAY, "coordinator", "groups"),
+}
 
 
 class Process(NamedTuple):
