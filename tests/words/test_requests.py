@@ -41,6 +41,12 @@ def test_names_without_a_colon(registry, names):
     assert (write.pv, write.to) == ("PS1-CURR", "no beam")
 
 
+def test_an_ordinal_is_no_fraction(registry):
+    (heard,) = converse(registry, "исправь орбиту по y корректорами со второго по четвёртый").calls
+    assert heard.call().args == {"planes": ["y"], "correctors": [f"MG-LA1:CL{n}:VKICK" for n in (2, 3, 4)]}
+    assert converse(registry, "скорректируй орбиту на четверть").calls[0].fraction == 0.25
+
+
 def test_a_name_that_the_catalogue_lacks_is_still_read(registry):
     assert converse(registry, "read TEMP_1").calls[0].pvs == ("TEMP_1",)
 

@@ -8,6 +8,7 @@ from sava.core.finding.atoms import Atom, Term, Word, atoms
 from sava.core.finding.ellipsis import completed
 from sava.core.finding.index import ADDRESS_BASE, Index
 from sava.core.finding.request import NUMBERED_PLACES, Clause, Parser, Pick
+from sava.core.lexicon import key
 
 MOST_WORDS, MOST_CLAUSES = 400, 60
 _NAMING = {"device", "quantity", "system"}
@@ -88,9 +89,11 @@ class Chooser:
                 clauses = [
                     replace((clauses or [Clause()])[0], picks=[Pick(((number, number),), atom.tokens, ordinal=True)])
                 ]
-        if len(found) == 2 and found[0].word.text.casefold() in ("and", "а", "и") and found[1].part == "cardinal":
-            number, tokens = found[1].value, found[1].tokens
-            clauses = [] if self.writing else [Clause(picks=[Pick(((number, number),), tokens, ordinal=True)])]
+        numbers = [atom for atom in found[1:] if atom.word.text not in ("and", "и")]
+        opens = numbers and found[0].word.text.casefold() in ("and", "а", "и", "for", "для")
+        if opens and all(atom.part == "cardinal" for atom in numbers):
+            pick = Pick(tuple((a.value, a.value) for a in numbers), tuple(a.tokens[0] for a in numbers), ordinal=True)
+            clauses = [] if self.writing else [Clause(picks=[pick])]
         if len(clauses) != 1 or not clauses[0].picks or clauses[0].kinds() & {"device", "place"}:
             return clauses
         shared = (name for name in (*index.devices, *index.machines) if not like & ~index.lead(name))
@@ -146,6 +149,7 @@ class Chooser:
         for pick in counting:
             count = defaults.counted_in_each_sector if in_each else defaults.counted
             home = count(index, home, pick) or (count(index, bits, pick) if self.free else 0)
+            home = home or (bits & index.lead(key(pick.word)) if self.free and pick.word else 0)  # "third harmonic"
             used.update(pick.tokens)
             if not home:
                 self.missing = True

@@ -53,6 +53,8 @@ CHANGING = frozenset(
 ORDERS = frozenset("set open close shut reset enable disable turn insert retract".split())
 NOUNS_TOO = frozenset("switch tune kick ramp trim".split())  # "trim the dipole", but "trim coils"
 VERBS = ORDERS | NOUNS_TOO | {"monitor", "count", "limit", "power", "control", "trigger", "dump"}
+_WISHES = {(wish, "to") for wish in ("want", "need", "like", "have", "how", "use")}
+_ADJUSTING = ORDERS | frozenset("select choose apply boost vary regulate".split())
 COMPARING = frozenset("compare comparing comparison difference сравни сравнить разница".split())
 ACTIVITIES = (
     "correction|feedback|tuning|analysis|study|studies|scan|optimi[sz]ation|diagnosis|troubleshooting|monitoring"
@@ -101,7 +103,9 @@ ORDINAL_ENDINGS = frozenset("st nd rd th й ый ой ий я ая го ого �
 
 def is_order(words: list[str]) -> bool:
     first, second, *_ = (*words, "", "")
-    acts = first in ORDERS or (first in NOUNS_TOO and second in ("the", "all", "on", "off", "up", "down"))
+    acts = first in _ADJUSTING or (first in NOUNS_TOO and second in ("the", "all", "on", "off", "up", "down"))
+    wishes = (verb for wish, to, verb in zip(words, words[1:], words[2:], strict=False) if (wish, to) in _WISHES)
+    acts = acts or any(verb in _ADJUSTING | NOUNS_TOO | {"shift", "lower", "control"} for verb in wishes)
     return acts or bool(CHANGING.intersection(words) - {"set"})
 
 

@@ -64,6 +64,7 @@ class Reader:
         lead.update(*(part.words for part in (*parts, *head, *extra)))
         aside = {term for part in (*head, *tail) for term in part.sure}
         aside.update(*(part.guessed for part in parts if part.size > 2))
+        aside.update(term for part in parts[-1:] for term in part.guessed if self.lexicon[term].kind == "quantity")
         if "@transfer_line" in lead:  # it runs between other machines, and belongs to neither
             ends = lead & {"@booster", "@storage_ring", "@linac"}
             lead, aside = lead - ends, aside | ends
@@ -170,7 +171,9 @@ class Reader:
     def _completed(self, terms: set[str]) -> set[str]:
         """A gauge's channel that names no quantity is its pressure."""
         kinds = self._kinds(terms)
-        if "quantity" not in kinds and terms.isdisjoint(("@status", "@command", "@reset", "@mode", "@motor")):
+        if "quantity" not in kinds and terms.isdisjoint(
+            ("@status", "@command", "@reset", "@mode", "@motor", "@inserted")
+        ):
             terms.update(*(self.lexicon[t].read_for[:1] for t in list(terms) if self.lexicon[t].kind == "device"))
         if "@current" in terms and not terms.isdisjoint(("@current_monitor", "@faraday_cup")):
             terms.add("@beam_current")
@@ -203,6 +206,8 @@ class Reader:
                     guessed += self.lexicon.phrases.get((key(bit),)) or self.lexicon.abbreviations.get(bit, ())
             if word.casefold() == "set" and end == start + 1:
                 sure = ("@setpoint",)
+            if in_name and word.casefold() == "kick" and words[end : end + 1] == ["000"]:
+                sure = ("@kicker",)
             numbers = sum(piece.isdecimal() for piece in words[start:end])
             if sure or not numbers:
                 parts.append(_Part(frozenset(plain), sure, tuple(guessed), bits=frozenset(bits)))
@@ -245,6 +250,8 @@ def _role(parts: list[_Part]) -> set[str]:
     last = next((part for part in reversed(parts) if not part.is_number), None)
     if last is None:
         return set()
+    if last is parts[-1] and last.words & {"in", "out"} and any("@screen" in p.sure + p.guessed for p in parts):
+        return {"@inserted"}
     if last.size == 1 and len(parts) > 2 and last is parts[-1] and not parts[-2].is_number:  # Cur-S and Cur-R
         return {role for letter, role in (("s", "@setpoint"), ("r", "@readback")) if letter in last.words}
     return {"@readback"} if "monitor" in last.words else {"@setpoint", "@readback"}.intersection(last.guessed)

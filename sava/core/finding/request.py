@@ -82,7 +82,8 @@ class Parser:
         while at < len(self.atoms):
             atom = self.atoms[at]
             listed = atom.word.gap.strip() in (",", ";", "?", ".") and atom.word.text.casefold() not in grammar.ASKING
-            if excluding and listed and self._kind(at) in ("plane", "machine") and self._is_last(at):
+            noun = at + (atom.part == "of")
+            if excluding and listed and self._kind(noun) in ("plane", "machine") and self._is_last(noun):
                 clause, excluding = clauses[-1], False  # "all but the first, x"
             elif atom.part == "but" or ((atom.part == "and" or listed) and (clause.terms or clause.picks)):
                 clause, excluding = Clause(), excluding or atom.part == "but"
@@ -124,6 +125,8 @@ class Parser:
         if self.free and word == "set" and self._text(at + 1) != "of":
             return (Term("@setpoint", "role", atom.tokens, word),)
         switched = self._part(at + 1) in ("", "and", "never") or self._text(at - 1) in ("turn", "switch")
+        if self.free and word in ("in", "out") and at == len(self.atoms) - 1 and "device" in clause.kinds():
+            return (Term("@inserted", "aspect", atom.tokens, word),)
         if self.free and word in ("on", "off") and switched:
             return (Term("@switch", "aspect", atom.tokens, word),)
         # In "the undulator BPMs" and "the BPMs at the undulator" it is the BPMs that are wanted.
@@ -136,6 +139,8 @@ class Parser:
         numbers, back = (*pick.spans, *pick.counts), start - 1 - (self._part(start - 1) == "the")
         if (self.writing and not self.free) or pick.measure or len(numbers) != 1 or numbers[0][0] != numbers[0][1]:
             return pick
+        if pick.of_place and pick.label and pick.label.name != "@sector":
+            return pick  # "after the first compressor" is still at it
         at = end if self._part(end) == "onwards" else start + 1 if self._text(start + 1) in _BOUNDS else back
         side = _BOUNDS.get(self._text(at)) if at == start + 1 and at < end else self._part(at)
         if self._part(back) == "from" and self._text(back).startswith(("starting", "начиная")):

@@ -1,9 +1,9 @@
 """What a channel says about its device. `sava.core.lexicon` explains the notation."""
 
 PLANES = """
-horizontal: horizontal|horizontally|x|horiz|radial|горизонталь|горизонтальный|горизонтали|горизонтально|х|икс|иксу
+horizontal: horizontal|horizontally|x|horiz|гориз|radial|горизонталь|горизонтальный|горизонтали|горизонтально|х|икс|иксу
     |радиальный|H|HOR|HORZ|HRZ
-vertical: vertical|vertically|y|vert|вертикаль|вертикальный|вертикали|вертикально|игрек|по у|V|VER|VRT
+vertical: vertical|vertically|y|vert|verticle|верт|вертикаль|вертикальный|вертикали|вертикально|игрек|по у|V|VER|VRT
 horizontal+kick: hkick|xkick|хкик
 vertical+kick: vkick|ykick|вкик
 horizontal+vertical: both planes|either plane|each plane|both directions|both axes|xy|обе плоскости|обеих плоскостях
@@ -70,6 +70,7 @@ setpoint: setpoint|set point|set value|setting|demand|desired|asked for|requeste
     |уставка
     |set pt|control value|writable|knob|уставок|заданный|задание|установленный|SP|SET|SETP|SETPT|STPT|DES|DMD|REQ|AO|AC
     |CTRL|WR|ISET|VSET|BDES|BCTRL|PDES|ADES
+setpoint+readback: set and read|set and actual|set and measured
 readback: readback|read back|readout|reading|measured|measurement|actual|monitored|показание|измеренный|фактический
     |rd bk|read only|реальный|обратное чтение
     |RB|RBV|RBK|RBCK|RDBK|RDB|RD|READ|MON|MEA|MEAS|ACT|GET|AI|AM|IMON|VMON|BACT|PACT|AACT

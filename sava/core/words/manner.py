@@ -35,7 +35,7 @@ COURTESY = Phrases(
 DOUBT = Phrases(
     "not|don't|dont|never|no need|won't|shouldn't|mustn't|can't|cannot|without|if|whether|suppose|would happen",
     "should i|should we|why|who|how do|how to|how can|how would|can i|may i|is it safe|is it ok|did|was|were|unless",
-    "не|нельзя|никогда|если|ли|почему|зачем|кто|как мне|допустим|предположим|что будет",
+    "не|нельзя|никогда|если|ли|почему|зачем|кто|как мне|допустим|предположим|что будет|может",
 )
 _HOW_TO = re.compile(
     r"how (?:to|(?:do|can|should|would) (?:i|we|you|one))\b|what (?:to do|(?:should|do) (?:i|we) do)\b"

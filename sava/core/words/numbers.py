@@ -6,7 +6,7 @@ from sava.core.words.sentence import Phrases, Sentence
 
 # Whole forms, not stems: «пять» and «пятый» share a stem.
 _ONES = (
-    "zero ноль нуль нуля ноля нолик нулю нолю",
+    "zero ноль нуль нуля ноля нолик нулевое нулю нолю",
     "one один одна одну одно одного одной",
     "two два две двух двумя",
     "three три трех тремя",

@@ -103,6 +103,7 @@ EXCEPT = Phrases(
     "but keep|but leave|keep|keeping|leave out|leaving out|leave|other than|apart from|avoid|don't use|do not use",
     "not using|don't touch|do not touch",
     "кроме|без|без учета|без использования|исключая|исключи|исключив|за исключением|игнорируя|игнорируй|пропусти|но",
+    "не задействуя|не задействуй",
     "не используя|не используй|не трогая|не трогай|не учитывая|не учитывай|не трогать|не использовать",
 )
 BUT = Phrases("but|но")

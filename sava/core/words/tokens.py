@@ -27,8 +27,11 @@ _UNSTRESSED = str.maketrans("оэе", "аии")
 # Backticks, the ending of "CL1's", and quotes around a channel's name, unless it is a value after "to".
 _DRESSING = re.compile(r"""`|(?<=\d)'s\b|(?<!to )(?<![=в] )(?<!=)["«]([A-Za-z][\w.-]{0,120}:[\w:.-]{1,120})["»]""")
 _AXIS = re.compile(r"\b[уУ](?=[.,?!]| ?$)")  # with nothing after it, «у» is no preposition
-# The stemmer takes the nouns for a past tense, «следующий» for «следи», and «мониторь» for «монитор».
-_OWN_STEMS = re.compile("(канал|сигнал|журнал|интервал)а?|(следующ).*|(мониторь|монитори).{0,2}")
+# The stemmer takes these nouns for a past tense, «следующий» for «следи», «мониторь» for «монитор»,
+# «четверть» for «четвёртый» and «может» for «можете».
+_OWN_STEMS = re.compile(
+    "(канал|сигнал|журнал|интервал)а?|(следующ).*|(мониторь|монитори).{0,2}|(четверть)ю?|(треть|может)"
+)
 _HAS_LATIN = re.compile("[A-Za-z]").search
 
 # Every word that some rule knows, with its stem. A known word is never taken for a slip.
@@ -56,7 +59,7 @@ class Token(NamedTuple):
 def stem(word: str) -> str:
     word = word.casefold().replace("ё", "е")
     if own := _OWN_STEMS.fullmatch(word):
-        return "монитори" if own[3] else own[1] or own[2]
+        return "монитори" if own[3] else own[own.lastindex or 0]
     return str(_STEMMERS[word.isascii()].stemWord(word)) if 3 < len(word) < 40 else word
 
 

@@ -52,7 +52,7 @@ def _best(sentence: Sentence, registry: Registry) -> Heard | None:
     asks = not excuse_courtesy(sentence) and "?" in sentence.text
     before, stems, how = sentence.world.focus.call, sentence.every_stem, asks_how(sentence)
     best: tuple[tuple[int, ...], Heard] | None = None
-    for rule in registry.rules:
+    for rule in sorted(registry.rules, key=_agent_of):  # so that a tie doesn't depend on what was imported first
         if rule.phrases and rule.phrases.firsts.isdisjoint(stems):
             continue
         trigger = sentence.find(rule.phrases) if rule.phrases else range(len(sentence.tokens), 0)
@@ -75,6 +75,10 @@ def _best(sentence: Sentence, registry: Registry) -> Heard | None:
         if best is None or rank < best[0]:
             best = rank, Heard(heard.calls, heard.question, tuple(t.text for t in left), own.quoted, bool(trigger))
     return best[1] if best else None
+
+
+def _agent_of(rule: Rule) -> str:
+    return rule.hear.__module__.rpartition(".")[0]
 
 
 def _try(rule: Rule, sentence: Sentence) -> Heard | None:

@@ -23,7 +23,7 @@ AROUND = Phrases(
     "is|are|does|do|we|i|have|got|there|it|them|their|they|that|those|these|this|value|reading|readout|data|current",
     "currently|present|presently|latest|live|at the moment|like|looking|doing|say|sitting|sit|set to|set at|from|along",
     "across|through|both|each|every|only|number|pv|channel|signal|up|out|level|here|can i|one|ones",
-    "still|showing|numbers|far|off axis|все еще|по прежнему",
+    "на месте ли|still|showing|numbers|far|off axis|все еще|по прежнему",
     "значение|величина|показания|показывает|показывают|кажет|данные|текущий|текущее|нынешний|равен|равна|равно|стоит",
     "стоят|выставлено|выставлен|там|тут|нас|него|нее|них|нем|его|ее|их|он|она|они|это|этот|момент|данный момент|из|от",
     "вдоль|оба|обе|каждый|только|канал|канала|пв|сигнал|уровень|есть|идет|выглядит|творится|ось|оси|координата|щас",

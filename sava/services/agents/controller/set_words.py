@@ -24,7 +24,7 @@ ASIDE = Phrases(
 )
 IT = Phrases("it|that|this|one|there|его|ее|ему|ей|это|этот|него|нем|там|туда")
 THEM = Phrases("them|those|these|их|им|них|эти")
-RATHER = Phrases("no|actually|rather|better|i meant|нет|лучше|вернее|точнее")
+RATHER = Phrases("no|wait|actually|rather|better|i meant|нет|погоди|лучше|вернее|точнее")
 SO_THAT, BECOME = Phrases("так чтобы|хочу чтобы|надо чтобы|нужно чтобы"), Phrases("будет|был|было|стал|стало|стоял")
 TRIP = Phrases("write|interlock|trip|fault|блокировка|авария")
 _RESET = re.compile(r"reset|(?<![a-z])rst|сброс", re.IGNORECASE)
@@ -57,6 +57,7 @@ def hear_setpoints(sentence: Sentence) -> SetPV | None:
     repeated = (
         Change(**{k: v for k, v in earlier[-1].items() if k != "pv"}) if earlier and sentence.take(SAME) else None
     )
+    urged = sentence.word(0) == "давай"
     sentence.drop(*sentence.idle)
     verb: Verb | None = None
     groups: list[tuple[tuple[str, ...], Change]] = []
@@ -70,7 +71,7 @@ def hear_setpoints(sentence: Sentence) -> SetPV | None:
         clause.take_all(ASIDE)
         zeroes = change == Change(to=0)
         try:
-            pvs = _channels(clause, verb, like, alone=bool(verb or follows or zeroes) and not groups)
+            pvs = _channels(clause, verb, like, alone=bool(verb or follows or zeroes or urged) and not groups)
         except Unclear:  # there is no such device
             if in_doubt(sentence) or not change:
                 return None

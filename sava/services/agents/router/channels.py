@@ -21,12 +21,12 @@ from sava.services.agents.router import agent
 
 SHOWN, KEPT = 40, 5000
 START_UP_S = 2
-NOUNS = "channel|pv|pvs|process variable|канал|каналы|пв"
+NOUNS = "channel|pv|pvs|process variable|канал|каналы|пв|переменная"
 OPENINGS = (
     "where is|which|which are|what|what is|what's|what are|find|list|show|give|search|search for|look up"
     "|look for|name|names|is there|are there|do we have|how many"
     "|какой|какие|каким|найди|найти|поищи|ищи|список|перечисли|покажи|дай"
-    "|как называется|как называются|имя|имена|название|есть ли|сколько"
+    "|как зовется|как называется|как называются|имя|имена|название|есть ли|сколько"
 )
 ABOUT_CHANNELS, AROUND = (
     Phrases(NOUNS),
