@@ -3,7 +3,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sava.core.catalogue import Catalogue, Channel
-from tests.support.words import converse, judge, requests
+from sava.core.reply import Focus
+from sava.core.words import finder
+from sava.core.words.sentence import Sentence, World
+from tests.support.words import NOW, converse, judge, requests, the_twin
 
 
 @pytest.mark.parametrize("name", ["everyday.txt", "aside.txt"])
@@ -39,6 +42,11 @@ def test_names_without_a_colon(registry, names):
     assert converse(registry, "read TEMP_1, PS1-CURR", catalogue=catalogue).calls[0].pvs == ("TEMP_1", "PS1-CURR")
     (write,) = converse(registry, 'set PS1-CURR to "no beam"', catalogue=catalogue).calls[0].writes
     assert (write.pv, write.to) == ("PS1-CURR", "no beam")
+
+
+def test_finding_among_no_channels(registry):
+    said = Sentence.of("the screen", "en", World(*the_twin(), Focus(), NOW))
+    assert finder.channels(said, []) == ()
 
 
 def test_an_ordinal_is_no_fraction(registry):

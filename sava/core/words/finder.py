@@ -34,7 +34,7 @@ def channels(
     sentence.drop(*named)
     if index is None or not sentence.unread:
         return tuple(named.values())
-    question = tuple(words_of(sentence)), among and tuple(among), writing, tuple(like)
+    question = tuple(words_of(sentence)), None if among is None else tuple(among), writing, tuple(like)
     if question not in index.answers:  # several rules ask the same of one sentence
         if len(index.answers) > _REMEMBERED:
             index.answers.clear()

@@ -36,6 +36,7 @@ WAS = Phrases("was|were|did|был|была|было|были")
 NOW = Phrases("now|currently|сейчас")
 NOT_HISTORY = Phrases(
     "who|why|logbook|log|entries|how do i|how to|how can i|how should|how do we|how do you|what if|would",
+    "last changed|last set",
     "кто|почему|отчего|журнал|записи|если",
 )
 
