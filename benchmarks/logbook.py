@@ -10,7 +10,7 @@ from datetime import UTC, datetime, timedelta
 import psutil
 
 from benchmarks import installation, spread, timed_ms
-from benchmarks.long_log import caught_up, filling
+from benchmarks.long_log import caught_up, filling, one_of_each, repeat
 from sava.core.channels import Reading
 from sava.core.events import Origin, encode
 from sava.core.notes import NoteRecorded
@@ -104,8 +104,10 @@ def measure(sava, label):
 
 def main():
     with Postgres().running() as postgres, installation() as sava:
+        span = one_of_each(sava)
         sava.down()
         asyncio.run(fill(sava))
+        asyncio.run(repeat(sava, *span, 100))  # a start looks for the last run's proposal
         measure(sava.up(), "SQLite")
         sava.down()
         (sava.home / "settings.toml").write_text(f'[database]\nurl = "{postgres.new_database()}"')
