@@ -24,7 +24,7 @@ from tests.support.postgres import Postgres
 
 ENTRIES, DAYS = int(os.environ.get("ENTRIES", "200000")), int(os.environ.get("DAYS", "730"))
 ROUNDS = 8
-PEOPLE = [f"operator{letter}" for letter in "abcdefghij"]
+PEOPLE = ["anna", "boris", "vera", "gleb", "daria", "egor", "zoya", "ivan"]
 CORRECTORS = [f"MG-LA1:CL{n}:{plane}KICK" for n in range(1, 7) for plane in "HV"]
 HAPPENED = {
     "rf": ("klystron {} tripped, and was reset", "отключился клистрон {}, сбросили"),
@@ -38,7 +38,7 @@ ASKS = (
     "search the log for klystron leak",  # two common words that never meet
     "search the log for word19000",
     "find entries about SR:C01:BPM10:X",
-    "entries by operatorc about water since {day}",
+    "entries by vera about water since {day}",
     "entries tagged todo from {year_ago} to {day}",
     "who changed CL1 today, and who confirmed it?",
     "кто менял CL2 HKICK?",

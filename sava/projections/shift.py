@@ -166,8 +166,8 @@ def _downtime_s(connection: Connection, facility: Facility, start: datetime, end
 
 def summarise(connection: Connection, present: Present, start: datetime, end: datetime) -> Summary:
     e, a, shift = logbook.entries.c, alarms.alarms.c, shift_at(present.facility, start)
-    kinds = (func.count().filter(e.kind == kind) for kind in ("action", "note"))
-    runs, notes = connection.execute(select(*kinds).where(e.at.between(start, end))).one()
+    counts = select(func.count().filter(e.kind == "action"), func.count().filter(e.kind == "note"))
+    runs, notes = connection.execute(counts.where(e.at.between(start, end))).one()
     late = select(func.count()).where(logbook.BACKDATED, e.happened_at.between(start, end), e.at > end)
     refused = refusals.c.at.between(start, end)
     latest = select(refusals).where(refused).order_by(refusals.c.at.desc()).limit(MOST_SHOWN)

@@ -20,11 +20,11 @@ from sava.projections.terms import exact
 from sava.projections.views import Views
 from sava.services.agents.secretary import claims
 from sava.services.agents.secretary.notes import entry_of
-from sava.services.agents.secretary.vocabulary import HAPPENINGS
+from sava.services.agents.secretary.vocabulary import HAPPENINGS, Phrase
 from sava.services.agents.secretary.wording import Group, understand
 
 MOST_SHOWN, MOST_WORDS, MOST_CHANNELS = 10, 6, 200
-NOTES = [(exact("kind", "note"),)]
+NOTES: list[Phrase] = [(exact("kind", "note"),)]
 
 
 class Matter(NamedTuple):
@@ -113,6 +113,6 @@ async def precedents(call: Call, text: str, pvs: tuple[str, ...], span: Span) ->
         blocks += [lead, tell_entries(found, about, call.lang, kinds=False)]
     if not (raised or found):
         blocks.append(call.t("No earlier alarm or note is like it.", "Похожих тревог и заметок раньше не было."))
-    listed = {"entries": found, "alarms": raised}
+    listed: dict[str, list[Entry] | list[Alarm]] = {"entries": found, "alarms": raised}
     data = {name: [one.model_dump(mode="json") for one in ones] for name, ones in listed.items()}
     return say(*blocks, data=data | {"incidents": count})

@@ -65,7 +65,7 @@ def _phrase(spelling: str) -> Phrase:
 @lru_cache(maxsize=2)
 def synonyms(facility: Facility) -> dict[Phrase, set[Phrase]]:
     everyday = (line.split("|") for line in f"{PROSE}{_HAPPENINGS}{_THINGS}".splitlines())
-    known = defaultdict(set)
+    known: dict[Phrase, set[Phrase]] = defaultdict(set)
     for group in (*glossary(facility), *everyday):
         for phrase in (phrases := set(map(_phrase, group)) - {()}):
             known[phrase] |= phrases
