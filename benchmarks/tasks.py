@@ -5,6 +5,8 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 
+import psutil
+
 from benchmarks import installation, spread, timed_ms
 from sava.infra.home import Home
 from tests.support.installation import eventually
@@ -47,7 +49,9 @@ def survival(sava):
     def kill():
         sava.kill("sava")
         eventually(lambda: not Home(sava.home).holder())
-        return timed_ms(sava.up)
+        up_ms, ready_ms = timed_ms(sava.up), timed_ms(lambda: listed(sava))
+        cpu_s = sum(psutil.Process(sava.status["pids"]["sava"]).cpu_times()[:2])
+        print(f"killed: up in {up_ms:.0f} ms, all tasks listed {ready_ms:.0f} ms later; {cpu_s:.1f} s of CPU in all")
 
     def agree(number):
         reply = call(sava.http, "ApproveDrafts", task=number, versions={GROUPS[number % 4]: 1})
@@ -57,10 +61,9 @@ def survival(sava):
     numbers = range(first, first + OPEN)
     for number in numbers:
         collect(sava, GROUPS[number % 4])
-    start_ms = kill()
+    kill()
     wait_for_all(sava, lambda task: task["parts"][0]["stage"] == "drafted")
     print(f"{OPEN} tasks of one group each, opened and drafted in {time.perf_counter() - began:.0f} s")
-    print(f"killed with all of them open: up again in {start_ms:.0f} ms")
     with ThreadPoolExecutor(4) as pool:
         list(pool.map(agree, numbers[: OPEN // 2]))
         kill()
