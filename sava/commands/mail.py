@@ -9,14 +9,12 @@ from sava.commands.sealed import seal, unseal
 from sava.commands.site import Site
 from sava.core.catalogue import CATALOGUE
 from sava.core.incidents import INCIDENTS
-from sava.core.tasks.contract import GroupStatus
+from sava.core.tasks.contract import GroupStatus, LogbookNumbers
 from sava.core.tasks.events import Kind, MailEvent, MessageRejected, MessageSent, context, sender
 from sava.core.tasks.groups import AUDITOR
 from sava.core.tasks.keys import forged
 from sava.core.tasks.state import TASKS, Assignment, Mail, Task
 from sava.core.values import Refused, Value, first_cause
-from sava.projections import logbook
-from sava.projections.views import Views
 
 Content = TypeVar("Content", bound=Value)
 
@@ -69,9 +67,7 @@ async def require_sources(site: Site, report: GroupStatus) -> None:
     known = {f"channel:{pv}" for pv in _of("channel", ids) if pv in channels}
     known |= {f"incident:{number}" for number in _of("incident", ids) if int(number) <= last}
     if numbers := list(map(int, _of("logbook", ids))):
-        cited = logbook.entries.c.number.in_(numbers)
-        found = await (await site.port(Views)).query(lambda connection: logbook.find(connection, cited))
-        known |= {f"logbook:{entry.number}" for entry in found}
+        known |= {f"logbook:{number}" for number in await (await site.port(LogbookNumbers)).among(numbers)}
     if unknown := next((id for id in ids if id not in known), None):
         raise Refused("no_source", en=f"The source {unknown} does not exist.", ru=f"Источника {unknown} не существует.")
 

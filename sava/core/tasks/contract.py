@@ -1,7 +1,7 @@
 """What a task asks, what the messages about it say, and the token under which an agent acts."""
 
 from datetime import date, datetime
-from typing import Annotated, Literal, get_args
+from typing import Annotated, Literal, Protocol, get_args
 
 from pydantic import AwareDatetime, Field, StringConstraints
 
@@ -76,6 +76,11 @@ class Evidence(Value):
     id: SourceId
     says: Line
     alarming: bool = Field(default=False, strict=True)
+
+
+class LogbookNumbers(Protocol):
+    async def among(self, numbers: list[int]) -> list[int]:
+        """Those that an entry has. Only the views number entries."""
 
 
 class GroupStatus(Value):
