@@ -1,5 +1,5 @@
 // Incidents: the list, and each one with what tripped first, its explanation, plots and timeline.
-import { attempt, Blocks, clock, html, Loaded, may, moment, now, Reply, say, t, Table, tool, useEffect, useEvents, useLoad, useState } from "../kit.js";
+import { attempt, Blocks, clock, html, Loaded, may, moment, now, press, Reply, t, Table, tool, useEffect, useEvents, useLoad, useState } from "../kit.js";
 
 const DAY_MS = 86400_000;
 const CHANGES = ["IncidentOpened", "IncidentGrew", "SignsCleared", "IncidentAcknowledged", "IncidentEscalated", "IncidentAnnotated", "IncidentExplained", "IncidentClosed"];
@@ -74,7 +74,7 @@ function Answer({ incident: { number, state, active } }) {
   const send = async (name, args) => (await attempt(() => tool(name, args))) && setText("");
   const annotate = (event) => (event.preventDefault(), send("AnnotateIncident", { number, text }));
   const shelve = () => attempt(() => tool("ShelveAlarms", { incident: number, until: new Date(now() + 3600_000).toISOString() }));
-  const report = () => ((location.hash = "chat"), say(t(`Report on incident ${number}`, `Отчёт по инциденту ${number}`), { call: { tool: "IncidentReport", args: { number } } }));
+  const report = () => press(t(`Report on incident ${number}`, `Отчёт по инциденту ${number}`), { tool: "IncidentReport", args: { number } });
   const label = t("A note, or what fixed it", "Заметка или что помогло");
   return html`<form class="row" onSubmit=${annotate}>
     <input class="grow" maxlength="2000" value=${text} placeholder=${label} aria-label=${label} onInput=${({ target }) => setText(target.value)} />
