@@ -61,6 +61,8 @@ HEARD = {
         "ExportData",
         {"dataset": "setpoints", "start": MIDNIGHT, "format": "csv"},
     ),
+    "отчёт за смену для печати": ("ShiftReport", {}),
+    "printable report": ("ShiftReport", {}),
     "shift report as HTML": ("ShiftReport", {}),
     "printable report for yesterday": ("ShiftReport", {"start": YESTERDAY, "end": MIDNIGHT}),
     "make a report on incident 3": ("IncidentReport", {"number": 3}),
@@ -102,6 +104,7 @@ def test_every_example_leads_to_its_tool(registry):
         "spectrum of the moon",
         "how fast can the klystron be reset?",
         "show the logbook",
+        "report an incident",
     ],
 )
 def test_other_requests_are_left_alone(registry, text):

@@ -46,6 +46,8 @@ PRINTED = Phrases(
     "для печати|печатный|распечатай|напечатай|файл|файлом|с графиками|полный|скачать",
 )
 SHIFT = Phrases("shift|handover|смена|смену|сменный")
+PRESENT_SHIFT = Phrases("за смену")
+A_NEW_ONE = Phrases("an incident|new incident")
 STUDY = Phrases(
     "study|research|analysis|analyses|experiment|measurements|findings|results",
     "исследование|исследовании|исследованию|анализ|эксперимент|измерения|результаты",
@@ -93,7 +95,10 @@ def hear_export(sentence: Sentence) -> ExportData | None:
 
 @agent.hears(REPORT, whole=True)
 def hear_report(sentence: Sentence) -> ShiftReport | IncidentReport | StudyReport | None:
+    if sentence.find(A_NEW_ONE):
+        return None
     numbers, shift = saved.numbered(sentence, INCIDENT), sentence.find(SHIFT)
+    sentence.take(PRESENT_SHIFT)
     printed, incident = sentence.take_all(PRINTED), sentence.take_all(INCIDENT)
     when = range_in(sentence) if slots.period(sentence.copy()) or not shift else {}
     study, titles = sentence.take_all(STUDY), [(i, token.text[1:-1]) for i, token in sentence if token.kind == "quoted"]
@@ -106,4 +111,4 @@ def hear_report(sentence: Sentence) -> ShiftReport | IncidentReport | StudyRepor
     pvs = channels_in(sentence)
     if study or titles or (pvs and (printed or when)):
         return StudyReport(**when | ({"pvs": pvs} if pvs else {}) | ({"title": titles[0][1]} if titles else {}))
-    return ShiftReport(**when) if printed and (shift or when) else None
+    return ShiftReport(**when) if printed else None

@@ -136,6 +136,8 @@ def hear_links(sentence: Sentence) -> list[Correlate] | None:
         found = [channels_in(sentence), ()]
     if sentence.leftover():
         return None
+    if len(found[0]) > 2 and found[1]:
+        found.sort(key=len)
     pvs, when = _or_last(sentence, found[0], when)
     if len(pvs) > 2:
         raise Unclear("which", en=f"That is {len(pvs)} channels. Which one?", ru=f"Каналов: {len(pvs)}. Какой из них?")
