@@ -4,6 +4,7 @@ import asyncio
 import csv
 import io
 from collections.abc import AsyncIterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from datetime import datetime
 from typing import Any, Literal
 
@@ -14,6 +15,7 @@ Batch = Sequence[Sequence[Any]]
 
 MEDIA_TYPES: dict[Format, str] = {"csv": "text/csv", "parquet": "application/vnd.apache.parquet"}
 BATCH_ROWS = 5000
+_writing = ThreadPoolExecutor(1, "exports")  # one thread uses the same memory again for every batch
 _FORMULA = tuple("=+-@\t\r\n")
 
 
@@ -43,6 +45,7 @@ class _Parquet:
         import pyarrow as arrow
         import pyarrow.parquet
 
+        arrow.set_memory_pool(arrow.system_memory_pool())  # its own keeps megabytes for each thread
         types = {
             int: arrow.int64(),
             float: arrow.float64(),
@@ -70,8 +73,9 @@ class _Parquet:
 
 async def encoded(form: Format, columns: Columns, batches: AsyncIterator[Batch]) -> AsyncIterator[bytes]:
     """The pieces of one file."""
-    file = await asyncio.to_thread(lambda: _Csv(columns) if form == "csv" else _Parquet(columns))
+    loop = asyncio.get_running_loop()
+    file = await loop.run_in_executor(_writing, lambda: _Csv(columns) if form == "csv" else _Parquet(columns))
     async for batch in batches:
         if batch:
-            yield await asyncio.to_thread(file.add, batch)
+            yield await loop.run_in_executor(_writing, file.add, batch)
     yield file.close()
