@@ -120,7 +120,8 @@ class Conversation:
         for frame in frames():
             self._connected = frame is not None
             self._board = frame.get("board", self._board) if frame else {}
-            self._practice = frame.get("practice", self._practice) if frame else self._practice
+            if frame and frame.keys() & {"role", "practice"}:  # a stream's first frame has the role
+                self._practice = frame.get("practice")
             for message in frame.get("messages", ()) if frame else ():
                 self._hear(message)
 

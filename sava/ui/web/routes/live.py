@@ -57,7 +57,7 @@ async def conversation(
 async def live(request: Caller, after: Seq = None, for_s: Annotated[float, Parameter(ge=0, le=3600)] = 0) -> Stream:
     """Server-sent events for `for_s` seconds: the caller's `messages` since `after`, and the `seq` to go on from.
 
-    Also their `practice`, when it changes.
+    Also their `practice` when it changes; a first frame without one means that they have none.
     From the observer role up, also `board` and `orbit` when they change, and the types of new `events`.
     """
     position = await site_of(request).log.catch_up()
@@ -124,7 +124,7 @@ class _Follower:
             present |= {"board": await glance.board(), "orbit": glance.orbit()}
         else:
             events = []
-        changed = {key: value for key, value in present.items() if value != self._sent.get(key, ...)}
+        changed = {key: value for key, value in present.items() if value != self._sent.get(key)}
         self._sent = present
         return changed | {key: news for key, news in (("messages", messages), ("events", events)) if news}
 

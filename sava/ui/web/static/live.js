@@ -33,7 +33,8 @@ function take({ seq, now: time, messages, events, role, ...machine }) {
   if (events) hear(events);
   after = seq;
   aliveAt = Date.parse(time);
-  set({ ...machine, lostAt: null, skewMs: aliveAt - Date.now() });
+  // A stream's first frame has the role, and all that holds now: a practice may have ended while we were away.
+  set({ ...(role && { practice: null }), ...machine, lostAt: null, skewMs: aliveAt - Date.now() });
   if (!messages) return;
   const unseen = document.hidden || state.route !== "chat" ? messages.filter((one) => one.kind === "notice") : [];
   set({ messages: merge(messages), unseen: [...(state.unseen ?? []), ...unseen] });
