@@ -99,6 +99,8 @@ class Parser:
             start, (pick, at) = at, self._pick(at, excluding)
             if pick:
                 clause.picks.append(self._bounded(pick, start, at, clause))
+        if len(clauses) > 1 and not (clauses[-1].terms or clauses[-1].picks or clauses[-1].but):
+            clauses[-2].marks |= clauses[-1].marks if "values" in clauses[-1].marks else set()  # "Q1, all values"
         clauses = _afterthoughts_joined(clauses)
         for clause in clauses:
             kinds = clause.kinds() - {"machine", "place"}

@@ -42,6 +42,8 @@ def correction(sentence: Sentence) -> Heard | None:
     if said(sentence, say.GOAL) and not (take_verbs(sentence, say.PLACE) or verbs or adjusts):
         return None
     sentence.take_all(say.GOAL)
+    if adjusts and not verbs and _names_no_change(sentence, heard):
+        return None
     # "The correction is off" and "correcting the orbit" tell, and don't ask.
     told = all(_NOUN.match(verb) for verb in verbs) and not (adjusts or said(sentence, say.DO))
     if verbs and told and (complaints or verbs[0].endswith("ing")):
@@ -69,6 +71,15 @@ def correction(sentence: Sentence) -> Heard | None:
     else:
         meant = bool(verbs or (just_read and (pointed or bare or (by_means and _mends(adjusts)))))
     return heard | chosen if orbit or offset or meant else None
+
+
+def _names_no_change(sentence: Sentence, options: Heard) -> bool:
+    """ "Pull the orbit" fetches it, and in "the orbit centre" the last word is no verb."""
+    if options or said(sentence, say.GOAL) or said(sentence, say.HOME):
+        return False
+    spans, orbits = _everywhere(sentence, say.ADJUST), {span.stop for span in _everywhere(sentence, say.ORBIT)}
+    nouns = {span.start for span in _everywhere(sentence, say.ALSO_NOUNS) if not sentence.gap(span.start)} & orbits
+    return all(span.start in nouns or sentence.tokens[span.start].word in ("pull", "bring") for span in spans)
 
 
 def _mends(verbs: list[str]) -> bool:

@@ -14,7 +14,7 @@ VERBS = Phrases(
     "query|poll|see|look|look at|have a look|take a look|let me see|pull up|bring up|grab|report|view|know|verify|list",
     "what|what's|whats|where|where's|how's|how is|how are|how much|how high|how hot|how big|how does|how far",
     "double check|recheck|measure|sample|перепроверь|измерь|замерь|померь|насколько|интересует",
-    "dump|remind me|any idea|wonder|curious|напомни|кинь|скинь|сориентируй|опрос|интересно|любопытно",
+    "pull|bring me|dump|remind me|any idea|wonder|curious|напомни|кинь|скинь|сориентируй|опрос|интересно|любопытно",
     "проверь|проверить|покажи|показать|прочитай|прочти|прочитать|считай|считать|сними|снять|опроси|опросить|выведи",
     "вывести|дай|выдай|скажи|подскажи|узнай|узнать|знать|посмотри|посмотреть|смотри|глянь|глянуть|взгляни|чекни|кагет",
     "отобрази|запроси|увидеть|что|че|чо|какой|какая|какие|каков|какова|сколько|чему|где|как там|как дела|как стоит",
@@ -32,7 +32,9 @@ VALUES = Phrases("read|poll|value|опроси|прочитай|считай|з�
 MORE = Phrases(
     "what about|how about|same|the same for|same thing|as well|как насчет|что насчет|то же|то же самое|также"
 )
-AGAIN = Phrases("again|once more|refresh|repeat|reread|update|and now|еще раз|снова|обнови|повтори|а сейчас|а теперь")
+AGAIN = Phrases(
+    "again|once more|refresh|repeat|reread|update|and now|еще разок|еще раз|снова|обнови|повтори|а сейчас|а теперь"
+)
 TOO = Phrases("too|also|тоже")
 OTHER_PLANE = Phrases("other plane|other axis|other direction|другой плоскости|другую плоскость|другой оси")
 STATE = Phrases(
