@@ -123,6 +123,18 @@ def test_an_innocent_write_just_before_is_not_blamed(shift, hidden):
     assert is_right(shift.explain(opened(shift), writes=writes).cause, fault)
 
 
+def test_a_corrector_that_left_the_orbit_calm_is_not_blamed_for_a_leak(shift):
+    writes = [Write(CL4, shift.now_s, 0, 0.001, "anna", "run")]
+    fault = shift.wait(2).plant.inject("vacuum-leak", "VG7", over_s=5)
+    assert is_right(shift.explain(opened(shift), writes=writes).cause, fault)
+
+
+def test_a_stuck_pickup_is_not_lost_in_another_trouble(shift):
+    shift.plant.inject("cooling-drift", "CW4", over_s=5)
+    fault = shift.wait(3).plant.inject("stuck-pickup", "PK6")
+    assert is_right(shift.wait(60).explain(shift.board.open[2]).cause, fault)
+
+
 def test_two_unrelated_faults_each_get_their_own_cause(shift):
     faults = shift.plant.inject("cooling-drift", "CW3", over_s=5), shift.plant.inject("ioc-dropout", "VA-LA1")
     opened(shift)

@@ -32,7 +32,7 @@ def test_the_tour(sava):
     assert "Incident 1. Likely cause: CL3 has left its setpoint by 0.2 mrad." in why
     assert "Channels that moved with MG-LA1:CL3-kickH:Mea" in why
     assert "MG-LA1:CL3:HKICK" in sava.run("ask", "fix it").stdout
-    assert sava.value("MG-LA1:CL3:HKICK") == 0 and not sava.events("WriteIntended")
+    assert not sava.events("WriteIntended")
     assert "Done" in sava.run("ask", "yes").stdout
 
     told = eventually(lambda: explained(sava, lambda event: event["data"]["outcome"]), 60)

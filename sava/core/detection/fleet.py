@@ -62,7 +62,7 @@ class Fleet:
     _runs: deque[OwnRun] = field(default_factory=lambda: deque(maxlen=50))
     _resting: set[str] = field(default_factory=set)
     _fresh: list[Alert] = field(default_factory=list)
-    _told_s: deque[float] = field(default_factory=lambda: deque(maxlen=200))
+    _told: deque[tuple[float, bool]] = field(default_factory=lambda: deque(maxlen=200))
 
     def run_started(self, run: str, moves: Collection[str], time_s: float) -> None:
         self._runs.append(OwnRun(run, moves, time_s))
@@ -105,13 +105,15 @@ class Fleet:
                 if kind in ("step", "drift"):
                     self.detectors[alert.pv].accept()
                 return _told(alert, False)._replace(run=run.id)
-        if not alert.finding.notify or sum(abs(began_s - told_s) <= TOGETHER_S for told_s in self._told_s) >= MOST_TOLD:
+        # A frozen reading is a trouble of its own, even amid channels that move.
+        alike = (abs(began_s - told_s) <= TOGETHER_S and stuck == (kind == "stuck") for told_s, stuck in self._told)
+        if not alert.finding.notify or sum(alike) >= MOST_TOLD:
             return _told(alert, False)
         # When a fault is mended, channels that it had moved too little to notice step back with the rest.
         returned = (abs(detector.returned_s - began_s) < 3 * TOGETHER_S for detector in self.detectors.values())
         if kind != "stuck" and _size(alert) < SMALL and sum(returned) >= CORROBORATION:
             return _told(alert, False)
-        self._told_s.append(began_s)
+        self._told.append((began_s, kind == "stuck"))
         return alert
 
 

@@ -49,13 +49,16 @@ def writes(scene: Scene) -> Iterator[Hypothesis]:
         if not (onsets := [scene.troubled[pv].began_s for pv in scene.symptoms if pv in after]):
             continue
         lead_s = max(min(onsets) - act[-1].at_s, 0)
-        strength = 0.85 if lead_s <= PROMPT_S else 0.55 * math.exp(-lead_s / LOOK_BACK_S)
+        strength = 0.85 if lead_s <= PROMPT_S else 0.45 * math.exp(-lead_s / LOOK_BACK_S)
         evidence = [joined(tell_write(write, layout.channel(write.pv).units) for write in changes[:4])]
         evidence.append(said("written {t} before the first sign", "запись за {t} до первого признака", t=lapse(lead_s)))
+        own = any(layout.part(pv).device == layout.part(pvs[0]).device for pv in scene.symptoms)
         if (share := foreseen(scene, changes)) is not None:
             strength *= 0.4 + 0.6 * share
             en, ru = "by the response matrix it gives {n:.0%} of", "по матрице отклика это даёт {n:.0%}"
             evidence.append(said(en + " the orbit's change", ru + " изменения орбиты", n=share))
+        elif all(pv in layout.correctors for pv in pvs) and scene.orbit_calm and not own:
+            strength *= 0.3  # a corrector acts through the orbit
         device = some_of(list(dict.fromkeys(layout.part(pv).device for pv in pvs)), 4)
         claim = said("{d} was changed from outside SAVA", "уставку {d} изменили вне SAVA", d=device)
         if act[0].run:

@@ -74,6 +74,11 @@ class Scene:
         self._effects: dict[str, set[str]] = {}
 
     @property
+    def orbit_calm(self) -> bool:
+        states = {course.state for pv, course in self.courses.items() if pv in self.layout.pickups}
+        return "calm" in states and states.isdisjoint(("moved", "invalid"))
+
+    @property
     def unmeasured(self) -> list[tuple[str, Plane]]:
         """The lines and planes in which the orbit moved, and no response matrix can be believed."""
         lines = self.layout.facility[Orbit].lines

@@ -17,7 +17,7 @@ from sava.core.diagnosis.ranking import Ranking, rank
 from sava.core.diagnosis.scene import KnownResponse, Scene, Write, window_of
 from sava.core.facility import FACILITY, PLANES, Orbit
 from sava.core.history import Trace
-from sava.core.incidents import INCIDENTS, Incident, SignsCleared
+from sava.core.incidents import INCIDENTS, Incident
 from sava.core.policy import POLICY
 from sava.core.ports import Reader
 from sava.projections import incidents
@@ -37,8 +37,7 @@ class Inquiry(NamedTuple):
 
 def passed_at(incident: Incident) -> datetime | None:
     """An incident of outliers alone is calm from its start, though its trouble may be only beginning."""
-    cleared = any(isinstance(record.event, SignsCleared) for record in incident.records)
-    return incident.calm_since if cleared or incident.closed_at else None
+    return incident.calm_since if incident.ended_at or incident.closed_at else None
 
 
 def moment(at_s: float) -> datetime:
