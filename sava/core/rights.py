@@ -14,9 +14,16 @@ from sava.core.telegram import TelegramEvent
 GATEWAY = "gateway"
 ONLY_FROM: dict[str, tuple[type[Event], ...]] = {
     GATEWAY: (
-        *(ConsentEvent, KeyClaimed),
-        *(RoleGranted, PersonRemoved, AccessGranted, AccessRevoked, TelegramEvent),
-        *(*POLICY.kinds, FacilityDescribed, LossAccepted),
+        ConsentEvent,
+        KeyClaimed,
+        RoleGranted,
+        PersonRemoved,
+        AccessGranted,
+        AccessRevoked,
+        TelegramEvent,
+        *POLICY.kinds,
+        FacilityDescribed,
+        LossAccepted,
     ),
     "controller": (MachineEvent, ReadingsUsed),
     "sealer": (LogSealed,),
