@@ -1,4 +1,4 @@
-"""A cluster under load loses each NATS node, each service and PostgreSQL in turn. It takes about five minutes."""
+"""A cluster under load loses each NATS node, each service and PostgreSQL in turn. It takes a few minutes."""
 
 import signal
 import tempfile

@@ -36,8 +36,6 @@ async def _run(home: Home, seed: int | None, epics: list[str] | None, ready: Cal
     settings = load_settings(home)
     if settings[ClusterSettings].nats:
         raise Stop(f"{home.settings} describes a cluster, which systemd starts: see `sava cluster --help`.")
-    if home.in_cluster:
-        raise Stop("This home's log is in a cluster. To run it alone, back it up and restore it into a new home.")
     before = home.load(home.installation)
     last_ports = before.get("ports", {})
     with _listen(settings[WebSettings], last_ports.get("web", 0)) as listener:

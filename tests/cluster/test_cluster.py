@@ -49,7 +49,8 @@ def test_history_seals_files_and_sessions_move_with_it(site):
     assert outcome(sava, set_to(sava, W_A=900_002)) == "applied"
     assert sava.ask("restore snapshot before")["proposal"]["channels"][0]["to"] == 900_001
     assert sava.http.get("/api/status", headers=site.script.headers).is_success
-    assert "describes a cluster" in sava.run("up", "--epics", site.ioc.address, status=1).stderr
+    assert all("This is a cluster" in sava.run(command, status=1).stderr for command in ("up", "down"))
+    assert sava.json("status")["machine"] == "real"
 
 
 def test_one_request_can_be_followed_through_the_services_logs(site):

@@ -38,6 +38,8 @@ def arguments(parser: ArgumentParser) -> None:
 
 def run(args: Namespace) -> None:
     home = Home(home_path())
+    if home.in_cluster:
+        raise Stop("This is a cluster, which systemd starts. To run it alone, back it up and restore it elsewhere.")
     with home.lock() as free:
         _require_same_machine(args, home, running=not free)
         if free:
