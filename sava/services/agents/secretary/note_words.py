@@ -22,7 +22,7 @@ _ASK = (
     rf"|записать|отметить|занести|зафиксировать)\b{_IT}{_PLEASE}{_PLACE}?"
     r"|(?:remember|document|запомни)(?=,? (?:that|что)\b)"
     rf"|(?:add|put|enter|добавь|внеси)(?=\s[^\n]{{1,500}}{_PLACE}\W*$)(?!{_IT}{_PLACE})"
-    rf"|(?:add|put|write|enter|добавь|добавить|внеси|внести|напиши|впиши)(?:те)?{_IT}{_PLEASE}{_PLACE})"
+    rf"|(?:add|put|write|enter|добавь|добавить|внеси|внести|напиши|впиши|черкани)(?:те)?{_IT}{_PLEASE}{_PLACE})"
 )
 _HEADING = rf"(?:(?:for|to|в|для) )?(?:{_BOOK}|журнала|протокола)(?: entry| note)?|заметка|запись{_PLACE}?"
 _BEFORE = re.compile(
