@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from sava.infra.nats_stream import BATCH
+from sava.infra.nats_reading import BATCH
 from tests.support.installation import Installation, eventually
 
 
