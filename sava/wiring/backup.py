@@ -27,6 +27,7 @@ MANIFEST = "sava-backup.json"
 LEFT_OUT = (
     "logs/",
     "cache/",
+    "data/index/",  # it is rebuilt from the object store
     "cluster/",
     "practice/",
     "data/nats",
@@ -80,7 +81,7 @@ def _save_files(home: Home, archive: ZipFile, scratch: Path) -> None:
         ):
             continue
         if path.suffix == ".db":  # a plain copy of a database that is being written can be torn
-            with closing(sqlite3.connect(path)) as live, closing(sqlite3.connect(path := scratch / "copy.db")) as copy:
+            with closing(sqlite3.connect(path)) as live, closing(sqlite3.connect(path := scratch / path.name)) as copy:
                 live.backup(copy)
         archive.write(path, f"home/{name}", ZIP_DEFLATED)
 

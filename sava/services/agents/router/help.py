@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sava.commands.calls import Call
 from sava.core.people import PEOPLE, Role
 from sava.core.registry import Args, ToolSpec
-from sava.core.reply import Offer, Reply, say
+from sava.core.reply import Offer, Reply, merge, say
 from sava.core.schemas import nearest_first
 from sava.core.talk import Exchange
 from sava.core.turns import RequestReceived
@@ -26,6 +26,18 @@ NOT_UNDERSTOOD = Text(
     en="I did not understand that, and did nothing. The nearest things that I can do:",
     ru="Не удалось понять запрос, ничего не сделано. Ближайшее, что я умею:",
 )
+LOOKING = Text(en="Look at the machine", ru="Посмотреть на машину")
+CHANGING = Text(en="Change it, once you confirm", ru="Изменить её, после подтверждения")
+TROUBLE = Text(en="Alarms and incidents", ru="Тревоги и инциденты")
+OTHER = Text(en="More", ru="Ещё")
+TOPICS = {  # by agent, in the order that they are shown
+    **dict.fromkeys(("controller", "historian", "router"), LOOKING),
+    "": CHANGING,
+    "secretary": Text(en="Logbook and shift", ru="Журнал и смена"),
+    "consultant": Text(en="Documents", ru="Документы"),
+    **dict.fromkeys(("watchdog", "detector", "analyst"), TROUBLE),
+    "researcher": Text(en="Analyses and reports", ru="Анализ и отчёты"),
+}
 AROUND = Phrases("/|you|there|list|show|what|are|делать|список|какие|есть|покажи")
 THANKS = Phrases("thanks|thank you|ok|okay|great|ok thanks|got it|спасибо|благодарю|ок|хорошо|понятно|отлично")
 
@@ -47,7 +59,12 @@ def hear_help(sentence: Sentence) -> Help:
 @agent.tool(Role.KNOWLEDGE, for_model=False)
 async def tell_examples(args: Help, call: Call) -> Reply:
     tools = call.site.registry.tools_for((await call.site.state(PEOPLE))[call.actor])
-    return _offer(call.t("You can say, for example:", "Можно сказать, например:"), _examples(tools, call.lang))
+    by_topic: dict[Text, list[ToolSpec]] = {topic: [] for topic in (*TOPICS.values(), OTHER)}
+    for tool in tools:
+        by_topic[CHANGING if tool.writes else TOPICS.get(tool.agent, OTHER)].append(tool)
+    lead = say(call.t("You can say, for example:", "Можно сказать, например:"))
+    topics = ((topic(call.lang), _examples(own, call.lang)) for topic, own in by_topic.items())
+    return merge([lead, *(_offer(f"{title}:", examples) for title, examples in topics if examples)])
 
 
 def not_understood(request: RequestReceived, tools: list[ToolSpec], earlier: Sequence[Exchange]) -> Reply:

@@ -12,7 +12,14 @@ export function suggest(words) {
 export function Reply({ reply, offers = true }) {
   const { blocks, sources, proposal, question } = reply;
   const buttons = offers ? reply.offers : [];
-  const repeated = new Set(buttons.map(({ words }) => `• ${words}`));
+  // An offer that the text lists is drawn as its button, where it stands.
+  const listed = new Map(buttons.map((offer) => [`• ${offer.words}`, offer]));
+  const parts = [{ blocks: [], offers: [] }];
+  for (const block of blocks) {
+    if (listed.has(block)) parts.at(-1).offers.push(listed.get(block));
+    else if (parts.at(-1).offers.length) parts.push({ blocks: [block], offers: [] });
+    else parts.at(-1).blocks.push(block);
+  }
   // An offer without a call is only an example, unless it answers a question.
   const take = ({ words, call }) => {
     if (!call && !question) return suggest(words);
@@ -20,12 +27,14 @@ export function Reply({ reply, offers = true }) {
     location.hash = "chat";
     say(words, { call });
   };
+  const row = (some) =>
+    some.length > 0 &&
+    html`<div class="row">${some.map((offer) => html`<button class="chip" onClick=${() => take(offer)}>${offer.words}</button>`)}</div>`;
   return html`<div class="stack" lang=${reply.lang}>
-    <${Blocks} blocks=${blocks.filter((block) => !repeated.has(block))} />
+    ${parts.map((part) => html`<${Blocks} blocks=${part.blocks} />${row(part.offers)}`)}
     ${proposal && html`<${Proposal} key=${proposal.id} proposal=${proposal} practised=${reply.machine === "practice"} />`}
     <${Sources} sources=${sources} />
-    ${buttons.length > 0 &&
-    html`<div class="row">${buttons.map((offer) => html`<button class="chip" onClick=${() => take(offer)}>${offer.words}</button>`)}</div>`}
+    ${row(buttons.filter(({ words }) => !blocks.includes(`• ${words}`)))}
   </div>`;
 }
 
