@@ -42,6 +42,8 @@ def build_parser(wanted: str = "") -> Parser:
 
 
 def main() -> int:
+    # SAVA's matrices are small, and idle BLAS threads spin on the cores that alarms need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     args = build_parser("".join(sys.argv[1:2])).parse_args()
     args.json = hasattr(args, "json")
     try:

@@ -49,7 +49,8 @@ def _last_news(incident: Incident) -> Record[Any]:
         quiet = isinstance(event, IncidentGrew) and not any(sign.notify for sign in event.signs)
         return not (quiet or isinstance(event, IncidentExplained))
 
-    return next(record for record in reversed(incident.records) if is_news(record.event))
+    news: Record[Any] = next(record for record in reversed(incident.records) if is_news(record.event))
+    return news
 
 
 @dataclass

@@ -192,9 +192,11 @@ def _hear_watch(sentence: Sentence, sure: bool) -> Watch | None:
     if (not sure and (condition is None or not supposes or present)) or (condition is None and whole.word(1) == "me"):
         return None
     if condition is None and hold and not until:
-        hold, until = None, sentence.world.now + hold
+        until = sentence.world.now + hold
+        hold = None
     sentence.take_all(slots.phrases(TELL, *WATCH))
-    found = (condition or {}) | ({"for_s": hold.total_seconds()} if hold else {}) | ({"until": until} if until else {})
+    found: dict[str, Any] = (condition or {}) | ({"until": until} if until else {})
+    found |= {"for_s": hold.total_seconds()} if hold else {}
     # An orbit is too large on either side.
     if found.get("above", 0) and "below" not in found and sentence.find(slots.phrases("orbit|орбита")):
         found["below"] = -abs(found["above"])

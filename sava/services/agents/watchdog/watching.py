@@ -46,7 +46,11 @@ class Lookout(ExitStack):
         self._described: dict[str, Description] = {}
         self._wake, self._changed, self._chosen = asyncio.Event(), asyncio.Event(), asyncio.Event()
         self.enter_context(site.log.listen(self._hear))
-        self.callback(lambda: [monitor.close() for _, monitor in self._monitors])
+        self.callback(self._close_monitors)
+
+    def _close_monitors(self) -> None:
+        for _, monitor in self._monitors:
+            monitor.close()
 
     def _hear(self, record: Record[Event]) -> None:
         if isinstance(record.event, (WatchEvent, *FACILITY.kinds, *CATALOGUE.kinds)):
