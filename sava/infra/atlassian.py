@@ -136,12 +136,18 @@ class JiraProject:
             if issue is None or issue["fields"]["project"]["key"].casefold() != self._key.casefold():
                 return None
             fields, rendered = issue["fields"], issue["renderedFields"]
-            comments = (comment["body"] for comment in (rendered.get("comment") or {}).get("comments", ()))
-            public = (  # a comment that is restricted to a role must not reach everyone through SAVA
-                body
-                for body, plain in zip(comments, (fields.get("comment") or {}).get("comments", ()), strict=True)
-                if not plain.get("visibility")
-            )
+            public = await self._comments(path, (fields.get("comment") or {}).get("total", 0))
             summary = escape(f"{fields['summary']} ({fields['status']['name']})")
             body = "".join(f"<div>{part}</div>" for part in (summary, rendered.get("description") or "", *public))
             return _page(id, f"{issue['key']}: {fields['summary']}", body, fields["updated"])
+
+    async def _comments(self, issue: str, total: int) -> list[str]:
+        """Cloud puts only the last hundred into the issue itself."""
+        comments: list[dict[str, Any]] = []
+        while len(comments) < total:
+            reply = await self._server.get(f"{issue}/comment", expand="renderedBody", startAt=len(comments))
+            if not reply["comments"]:
+                break
+            comments += reply["comments"]
+        # What is restricted to a role, or to a service desk's agents, must not reach everyone through SAVA.
+        return [one["renderedBody"] for one in comments if not one.get("visibility") and one.get("jsdPublic", True)]

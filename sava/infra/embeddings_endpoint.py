@@ -24,10 +24,11 @@ class EndpointEmbedder:
         try:
             body = {"model": self._model, "input": texts, "encoding_format": "float"}
             reply = self._http.post("embeddings", json=body, timeout=5 + 3 * len(texts)).raise_for_status().json()
-            vectors = np.array([item["embedding"] for item in sorted(reply["data"], key=lambda i: i["index"])], "f")
+            items = sorted(reply["data"], key=lambda item: item.get("index") or 0)  # some servers leave it out
+            vectors = np.array([item["embedding"] for item in items], "f")
             if vectors.ndim != 2 or len(vectors) != len(texts) or not np.isfinite(vectors).all():
                 raise ValueError("it did not give one vector for each text")
-        except (httpx.HTTPError, ValueError, KeyError, TypeError) as error:
+        except (httpx.HTTPError, ValueError, KeyError, TypeError, AttributeError) as error:
             cause = f"HTTP {error.response.status_code}" if isinstance(error, httpx.HTTPStatusError) else repr(error)
             raise Failed(
                 "no_model",

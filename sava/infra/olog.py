@@ -15,11 +15,7 @@ from sava.core.values import Failed, Refused
 
 # Olog's clients render CommonMark, in which a backslash makes any of these plain.
 _MARKUP = re.compile(r"[\\`*_{}\[\]<>#!|~&=+-]")
-LEFT_OUT = "Olog refused the attachments as too large. They are in SAVA."
-
-
-class TooLarge(Refused):
-    pass
+LEFT_OUT = "Olog refused the attachments as too large or of a kind that it does not take. They are in SAVA."
 
 
 class OlogClient:
@@ -40,12 +36,14 @@ class OlogClient:
     async def publish(self, post: Post, *, perhaps_there: bool) -> int:
         async with self._worded():
             if perhaps_there and (there := await self._find(post.marker)):
-                with suppress(TooLarge):
+                with suppress(Refused):
                     await self._complete(there, post)
                 return int(there["id"])
             try:
                 return await self._create(post)
-            except TooLarge:
+            except Refused:  # for their size (413) or their kind (400, as for HEIC); it saves nothing then
+                if not post.files:
+                    raise
                 return await self._create(post._replace(text=f"{post.text}\n\n{LEFT_OUT}", files=[]))
 
     async def _find(self, marker: str) -> dict[str, Any] | None:
@@ -64,7 +62,8 @@ class OlogClient:
         }
         parts: list[Any] = [("logEntry", (None, json.dumps(entry), "application/json"))]
         parts += [("files", part) for part in attachments.values()]
-        params = {"inReplyTo": post.reply_to} if post.reply_to else {}
+        # Without `markup`, Olog may keep the backslashes in the plain text that it searches and mails.
+        params = {"markup": "commonmark"} | ({"inReplyTo": str(post.reply_to)} if post.reply_to else {})
         return int((await self._call("PUT", "logs/multipart", files=parts, params=params)).json()["id"])
 
     async def _complete(self, there: dict[str, Any], post: Post) -> None:
@@ -85,7 +84,7 @@ class OlogClient:
                 ru=f"Olog не принял учётную запись ({status}): проверьте [olog] user и password.",
             )
         if status == 413:
-            raise TooLarge("olog_too_large", en="It is too large for Olog.", ru="Запись слишком велика для Olog.")
+            raise Refused("olog_too_large", en="It is too large for Olog.", ru="Запись слишком велика для Olog.")
         if status == 400:
             raise Refused(
                 "olog_refused",
@@ -115,10 +114,11 @@ class OlogClient:
 
 
 def _attachments(post: Post) -> dict[str, tuple[str, bytes, str]]:
-    """Olog pairs parts with attachments by name, so the names are made plain and distinct."""
+    """Olog pairs parts with attachments by name, or in the order of their names: so these are plain and sorted."""
+    digits = len(str(len(post.files)))
     return {
         str(uuid.uuid5(uuid.NAMESPACE_OID, f"{post.marker}{n}")): (
-            f"{n}-" + re.sub(r"[^\w.-]", "_", file.name),
+            f"{n:0{digits}}-" + re.sub(r"[^\w.-]", "_", file.name),
             content,
             file.media_type if re.fullmatch(r"[\w.+-]+/[\w.+-]+", file.media_type) else "application/octet-stream",
         )

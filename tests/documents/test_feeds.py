@@ -8,6 +8,11 @@ from tests.support.documents import KEYWORDS_ONLY, search, serving, texts_found,
 from tests.support.installation import Installation, eventually
 
 WHEN = "2026-03-01T10:00:{:02}.000-0500"
+COMMENTS = [
+    {"renderedBody": "Blame.", "visibility": {"type": "role"}},
+    {"renderedBody": "Blame too.", "jsdPublic": False},
+    {"renderedBody": "Mended."},
+]
 
 
 class Atlassian:
@@ -25,6 +30,8 @@ class Atlassian:
             return self.confluence(query)
         if path == ("/rest/api/3/search/jql" if self.cloud else "/rest/api/2/search"):
             return self.jira(query)
+        if path.endswith("/comment") and query["expand"] == "renderedBody":
+            return 200, {"comments": COMMENTS[int(query["startAt"]) :][:2]}
         return self.issue(int(path.rpartition("/")[2])) if "/issue/" in path else (410, {})
 
     def confluence(self, query):
@@ -60,8 +67,8 @@ class Atlassian:
         self.fetched.append(id)
         project, version, text = self.issues[id]
         fields = {"summary": "Trouble", "status": {"name": "Done"}, "project": {"key": project}}
-        fields |= {"updated": WHEN.format(version), "comment": {"comments": [{}, {"visibility": {"type": "role"}}]}}
-        rendered = {"description": f"<p>{text}</p>", "comment": {"comments": [{"body": "Mended."}, {"body": "Blame."}]}}
+        fields |= {"updated": WHEN.format(version), "comment": {"total": len(COMMENTS) if id == 250 else 0}}
+        rendered = {"description": f"<p>{text}</p>"}
         return 200, {"key": f"{project}-{id}", "fields": fields, "renderedFields": rendered}
 
 

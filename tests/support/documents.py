@@ -81,6 +81,7 @@ class Embeddings:
             return 500, {}
         self.texts += body["input"]
         data = [{"index": index, "embedding": bag_of_words(text)} for index, text in enumerate(body["input"])]
+        del data[0]["index"]  # as Gemini does
         return 200, {"data": data[::-1]}
 
 

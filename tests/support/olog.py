@@ -45,11 +45,15 @@ class Handler(BaseHTTPRequestHandler):
             return self.answer(401)
         if sum(len(content) for *_, content in files) > LARGEST_BYTES:
             return self.answer(413)
-        named = [attachment["filename"] for attachment in entry["attachments"]] == [name for _, name, _ in files]
+        named = sorted(attachment["filename"] for attachment in entry["attachments"]) == [name for _, name, _ in files]
+        if any(name.endswith(".heic") for _, name, _ in files):
+            return self.answer(400)
         if not (named and entry["title"] and entry["logbooks"] == [{"name": "Operations"}]):
             return self.answer(400)
-        parent = parse_qs(urlsplit(self.path).query).get("inReplyTo", [None])[0]
-        plain = re.sub(r"\\(\W|_)", r"\1", entry["description"])
+        query, plain = parse_qs(urlsplit(self.path).query), entry["description"]
+        parent = query.get("inReplyTo", [None])[0]
+        if query.get("markup") == ["commonmark"]:
+            plain = re.sub(r"\\(\W|_)", r"\1", plain)
         log = entry | {"id": 100 + len(olog.logs), "source": entry["description"], "description": plain}
         olog.logs.append(log := log | {"owner": "sava", "parent": parent and int(parent), "attachments": []})
         if olog.hangs:  # it has saved the entry, and not yet its attachments

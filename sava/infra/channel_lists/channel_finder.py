@@ -1,7 +1,7 @@
 """A ChannelFinder service, page by page."""
 
 from typing import Any
-from urllib.parse import parse_qsl, urlsplit
+from urllib.parse import parse_qs, urlsplit
 
 import httpx
 
@@ -22,19 +22,19 @@ def fetch(url: str) -> list[Channel]:
     parts = urlsplit(url)
     root = parts.path.partition("/resources")[0].rstrip("/") or "/ChannelFinder"
     address = f"{parts.scheme}://{parts.netloc}{root}/resources/channels"
-    shown, query = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{root}", dict(parse_qsl(parts.query))
+    shown, query = f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{root}", parse_qs(parts.query)
     channels: dict[str, Channel] = {}
     try:
         with httpx.Client(timeout=60) as client:
             # A short page proves nothing, since the service may cap its size: only an empty one ends the list.
-            after: dict[str, str] = {}
-            while page := client.get(address, params=query | {"~size": str(PAGE)} | after).raise_for_status().json():
+            after: dict[str, list[str]] = {}
+            while page := client.get(address, params=query | {"~size": [str(PAGE)]} | after).raise_for_status().json():
                 if page[-1]["name"] in channels:
                     raise unreadable(
                         shown, "it ignores ~search_after, so it can't be paged; upgrade it, or export a file"
                     )
                 channels.update((item["name"], _channel(item)) for item in page)
-                after = {"~search_after": page[-1]["name"]}
+                after = {"~search_after": [page[-1]["name"]]}
                 if len(channels) > MOST_CHANNELS:
                     raise unreadable(
                         shown, f"it has more than {MOST_CHANNELS} channels; add a query such as ?~name=SR*"
