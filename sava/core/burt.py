@@ -23,7 +23,9 @@ def read_burt(text: str, source: str) -> Burt:
     def refuse(en: str, ru: str) -> Refused:
         return Refused("bad_file", en=f"{source}: {en}. Nothing was imported.", ru=f"{source}: {ru}. Импорта не было.")
 
-    text = "\n".join(text.splitlines())
+    text = "\n".join(text.replace("\xa0", " ").splitlines())
+    if "\0" in text:
+        raise refuse("it is not UTF-8 text: save it as UTF-8", "это не текст в UTF-8: сохраните его в UTF-8")
     if not (header := _HEADER.search(text)):
         raise refuse("it has no BURT header, so it is not a .snap file", "нет заголовка BURT, это не файл .snap")
     fields = {key.casefold(): value for key, value in _FIELD.findall(header[1])}
@@ -40,6 +42,8 @@ def read_burt(text: str, source: str) -> Burt:
                 f"line {number} is not a name, a count and that many values: {shown}",
                 f"строка {number} не состоит из имени, числа значений и самих значений: {shown}",
             ) from None
+        if saved and "\ufffd" in f"{saved.pv}{saved.value}":  # a restore would write the damage to the machine
+            raise refuse(f"line {number} is not UTF-8: save it as UTF-8", f"строка {number} не в UTF-8")
         if saved and channels.setdefault(saved.pv, saved) != saved:
             raise refuse(f"line {number} gives {saved.pv} another value", f"в строке {number} другое {saved.pv}")
         if len(channels) > MOST_SAVED:

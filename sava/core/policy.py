@@ -124,6 +124,8 @@ class Rules(Value):
 
 
 def decide_load(toml: str) -> PolicyChanged | PolicyRejected:
+    if "\0" in toml:  # UTF-16
+        return PolicyRejected(cause="it is not saved as UTF-8")
     try:
         return PolicyChanged(policy=Policy.model_validate(tomllib.loads(toml.removeprefix("\ufeff"))))
     except tomllib.TOMLDecodeError as error:

@@ -3,6 +3,7 @@
 import html
 import itertools
 import re
+import unicodedata
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -14,17 +15,24 @@ BLOCKS = re.compile(
 )
 UNSEEN = {"script", "style", "nav", "template", "noscript", "svg", "ac:parameter", "ac:task-id", "ac:task-status"}
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)]]>", re.DOTALL)
+_POWER = re.compile(r"[-+−–]?\d+")
 _SELF_CLOSED = re.compile(r"<((?:ac|ri):[\w-]+)([^<>]*)/>")
+_TYPOGRAPHY = str.maketrans({"\xad": None, "\u200b": None, "\u2011": "-"})
+
+
+def _as_typed(text: str) -> str:
+    """Without soft and no-break hyphens, and with «й» as one letter: else a word is not found by its spelling."""
+    return unicodedata.normalize("NFC", text).translate(_TYPOGRAPHY)
 
 
 class Outline:
     def __init__(self, title: str = "") -> None:
-        self._title = " ".join(title.split())
+        self._title = " ".join(_as_typed(title).split())
         self._headings: dict[int, str] = {}
         self._sections: list[tuple[str, list[str]]] = [("", [])]
 
     def heading(self, level: int, text: str) -> None:
-        text = " ".join(text.split()).rstrip("¶ ")[:200]
+        text = " ".join(_as_typed(text).split()).rstrip("¶ ")[:200]
         self._headings = {above: name for above, name in self._headings.items() if above < level} | {level: text}
         if not self._title and len(self._sections) == 1:
             self._title = text
@@ -32,7 +40,7 @@ class Outline:
 
     def paragraph(self, text: str, keep_lines: bool = False) -> None:
         if text := text.strip() if keep_lines else " ".join(text.split()):
-            self._sections[-1][1].append(text)
+            self._sections[-1][1].append(_as_typed(text))
 
     def content(self) -> Content:
         sections = (Section(heading=heading, text="\n".join(lines)) for heading, lines in self._sections if lines)
@@ -56,7 +64,8 @@ def read_html(markup: str, title: str = "") -> Content:
 
     def walk(parent: LexborNode, in_row: bool) -> None:
         nonlocal step
-        numbers = itertools.count(1)
+        start = (parent.attributes.get("start") or "") if parent.tag == "ol" else ""
+        numbers = itertools.count(int(start) if start.isdecimal() else 1)
         for node in parent.iter(include_text=True):
             tag = node.tag or ""
             if tag == "-text":
@@ -67,6 +76,10 @@ def read_html(markup: str, title: str = "") -> Content:
             elif tag == "pre" and not in_row:
                 end_paragraph()
                 outline.paragraph(node.text(), keep_lines=True)
+            elif tag == "sup" and "".join(words[-3:])[-1:].isdecimal() and _POWER.fullmatch(node.text().strip()):
+                words.append(f"^{node.text()}")  # or 10⁵ would read as 105
+            elif tag in ("s", "del", "strike"):  # what is struck out must not be quoted as if it held
+                words.append(f"~~{node.text()}~~")
             elif tag == "ri:page":
                 words.append(node.attributes.get("ri:content-title") or "")
             elif tag not in UNSEEN and not tag.startswith("-"):

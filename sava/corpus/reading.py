@@ -43,7 +43,7 @@ def _text(file: bytes) -> str:
     text = file.decode("utf-8-sig", errors="surrogateescape")
     if re.search("[\0\udc80-\udcff]", text):
         raise unreadable("it is not UTF-8 text: save it as UTF-8", "это не текст в UTF-8: сохраните его в UTF-8")
-    return "\n".join(text.splitlines())
+    return "\n".join(text.replace("\xa0", " ").splitlines())  # a no-break space would not end a list's mark
 
 
 def _plain(file: bytes) -> Content:
@@ -73,6 +73,11 @@ def _rst(file: bytes) -> Content:
     def walk(node: Any, level: int) -> None:
         if isinstance(node, nodes.title) and isinstance(node.parent, nodes.section):
             outline.heading(level, node.astext())
+        elif isinstance(node, nodes.enumerated_list) and node["enumtype"] == "arabic":
+            for number, item in enumerate(node.children, node.get("start", 1)):
+                if item.children and isinstance(item[0], nodes.paragraph):
+                    item[0].insert(0, nodes.Text(f"{number}) "))
+                walk(item, level)
         elif isinstance(node, nodes.row):
             outline.paragraph(" | ".join(cell.astext() for cell in node.children))
         elif isinstance(node, nodes.system_message):  # Sphinx's directives are unknown here, but their text counts

@@ -22,6 +22,7 @@ from sava.infra.nats_log import NatsLog
 from sava.infra.nats_stream import connected
 from sava.services.agent import AGENTS
 from sava.ui.gateway import Gateway
+from sava.ui.terminal.client import read_utf8
 from sava.wiring.logs import hide_secrets_of
 
 Port = TypeVar("Port")
@@ -63,7 +64,7 @@ def discover(*, plugins: bool = True) -> Registry:
 
 
 def load_settings(home: Home) -> Settings:
-    return Settings.checked(home.settings.read_text(encoding="utf-8") if home.settings.exists() else "")
+    return Settings.checked(read_utf8(home.settings) if home.settings.exists() else "")
 
 
 @asynccontextmanager

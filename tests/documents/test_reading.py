@@ -93,3 +93,18 @@ def test_chunks_lose_nothing_and_stay_small(parts):
     assert "".join("".join(one.text.split()) for one in chunks) == "".join(text.split())
     assert all(text[one.start :].startswith(one.text) for one in chunks)
     assert max(len(one.text) for one in chunks) <= CHUNK_CHARACTERS + 2 * LONGEST_SENTENCE
+
+
+@pytest.mark.parametrize(
+    ("name", "file", "text"),
+    [
+        ("a.md", "-\xa0Close\n-\xa0Lock", "Close\nLock"),
+        ("a.md", "1. Close\n\nThen:\n\n2. Lock", "1) Close\nThen:\n2) Lock"),
+        ("a.rst", "3.\xa0Close\n4.\xa0Lock", "3) Close\n4) Lock"),
+        ("a.html", "10<sup>5</sup> or 10<sup>-7</sup> Pa, 5<sup>th</sup>", "10^5 or 10^-7 Pa, 5th"),
+        ("a.html", "At most <s>50</s> 30 A", "At most ~~50~~ 30 A"),
+        ("a.txt", "Настрои\u0306ка кли\xadстрона RF\u2011K1", "Настройка клистрона RF-K1"),
+    ],
+)
+def test_typography_changes_no_meaning(name, file, text):
+    assert [section.text for section in read_document(name, file.encode()).sections] == [text]

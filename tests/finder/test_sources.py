@@ -131,9 +131,11 @@ class ChannelFinder(BaseHTTPRequestHandler):
         after = dict(parse_qsl(url.query)).get("~search_after", "")
         about = {"properties": [{"name": "recordDesc", "value": "Gap"}], "tags": [{"name": "ids"}]}
         page = [{"name": name, **about} for name in self.names if name > after][:10]
+        if ("~tag", "spare") in parse_qsl(url.query):  # a channel must have every tag that is asked for
+            page = []
         self.send_response(200 if url.path.startswith("/ChannelFinder/resources/channels") else 404)
         self.end_headers()
-        self.wfile.write(json.dumps(len(self.names) if url.path.endswith("count") else page).encode())
+        self.wfile.write(json.dumps(len(page and self.names) if url.path.endswith("count") else page).encode())
 
     def log_message(self, *_):
         pass
@@ -145,8 +147,15 @@ def test_channel_finder_is_read_to_its_last_page(monkeypatch):
         threading.Thread(target=server.serve_forever, daemon=True).start()
         address = f"127.0.0.1:{server.server_port}"
         channels = sources.read(f"http://{address}", Options())
+        with pytest.raises(Refused, match="no channels"):
+            sources.read(f"http://{address}?~tag=spare&~tag=ids", Options())
         with pytest.raises(Refused, match="404") as refusal:
             sources.read(f"http://me:secret@{address}/elsewhere", Options())
         server.shutdown()
     assert channels == [Channel(name, "Gap", keywords="ids") for name in ChannelFinder.names]
     assert "secret" not in str(refusal.value)
+
+
+def test_one_russian_word_in_a_windows_file_stays_russian(tmp_path):
+    (path := tmp_path / "a.db").write_text('record(ao, "LI:Q1:I") {\n  field(DESC, "Ток one")\n}\n', "cp1251")
+    assert sources.read(str(path), Options()) == [Channel("LI:Q1:I", "Ток one")]

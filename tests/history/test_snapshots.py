@@ -98,3 +98,9 @@ def test_of_a_large_catalogue_only_what_is_asked_about_is_recorded(site, tmp_pat
     assert "recording from now on" in sava.ask("plot T:GOOD")["text"]
     eventually(lambda: [one["mean"] for one in sava.ask("plot T:GOOD")["data"]["channels"]] == [1])
     assert "recording from now on" in sava.ask("plot T:SAME")["text"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-16", "cp1251"])
+def test_a_snap_file_in_another_encoding_is_refused_for_that(encoding):
+    with pytest.raises(Refused, match="not UTF-8"):
+        read_burt(f'{HEADER}\nA:MODE 1 "Пучок"\n'.encode(encoding).decode(errors="replace"), "a.snap")

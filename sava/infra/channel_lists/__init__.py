@@ -1,5 +1,7 @@
 """Reading the channel lists that facilities already have."""
 
+import re
+import unicodedata
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -29,8 +31,10 @@ def require_small(path: Path) -> Path:
 
 
 def text_of(path: Path) -> str:
-    saved_as = ["utf_8", "utf_16", "cp1251", "cp1252"]
-    match = from_bytes(require_small(path).read_bytes(), cp_isolation=saved_as, threshold=1).best()
+    file = require_small(path).read_bytes()
+    # A few Russian words among English ones would pass for Western, which has no three accented letters in a row.
+    saved_as = ["utf_8", "utf_16", "cp1251", *([] if re.search(rb"[\xc0-\xff]{3}", file) else ["cp1252"])]
+    match = from_bytes(file, cp_isolation=saved_as, threshold=1).best()
     if match is None or "\0" in (text := str(match)):
         raise unreadable(path, "it is not a text file")
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    return unicodedata.normalize("NFC", text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
@@ -20,6 +21,8 @@ def tables(path: Path) -> Iterator[tuple[str, list[Row]]]:
         yield from _sheets(path)
         return
     text = re.sub(r'\A"?sep=.*', "", text_of(path))
+    if re.match(r"\s*<[?!a-zA-Z]", text):
+        raise unreadable(path, "it is XML or HTML; save a table as CSV or XLSX, or use `sava alarms import` for a tree")
     text = re.sub(r"^[ \t]*#(?![,;\t|]).*", "", text, flags=re.MULTILINE)
     try:
         if separator := _separator(text):
@@ -62,7 +65,9 @@ def _sheets(path: Path) -> Iterator[tuple[str, list[Row]]]:
 
 
 def _cell(value: object) -> str:
-    return str(int(value)) if isinstance(value, float) and value.is_integer() else str(value)
+    return (
+        str(int(value)) if isinstance(value, float) and value.is_integer() else unicodedata.normalize("NFC", str(value))
+    )
 
 
 def _tidy(rows: list[Row]) -> list[Row]:

@@ -110,3 +110,10 @@ def tell(args: Namespace, data: object, text: str) -> None:
 def harmless(text: str) -> str:
     """Other people's text must not steer this terminal."""
     return text.translate(dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "�"))
+
+
+def read_utf8(path: Path) -> str:
+    try:
+        return path.read_text(encoding="utf-8-sig")
+    except UnicodeError:
+        raise Stop(f"{path} is not UTF-8: save it as UTF-8.") from None

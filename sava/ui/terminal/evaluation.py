@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import mean, median
 from typing import Any, NamedTuple
 
-from sava.ui.terminal.client import Client, Stop, home_path, tell
+from sava.ui.terminal.client import Client, Stop, home_path, read_utf8, tell
 
 COLUMNS = {"question": "question", "вопрос": "question", "source": "source", "источник": "source"}
 COLUMNS |= {"page": "page", "страница": "page"}
@@ -27,10 +27,7 @@ class Case(NamedTuple):
 
 
 def read_cases(path: Path) -> list[Case]:
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-    except UnicodeError:
-        raise Stop(f"{path} is not UTF-8: save it as CSV UTF-8.") from None
+    text = read_utf8(path)
     for separator in ",;\t|":
         reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=separator != "\t")
         try:

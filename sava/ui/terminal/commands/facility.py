@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sava.ui.terminal.client import Client, tell
+from sava.ui.terminal.client import Client, read_utf8, tell
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -15,6 +15,6 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     client = Client()
     if args.action == "load":
-        client.call("PUT", "/api/facility", {"toml": args.file.read_text(encoding="utf-8")})
+        client.call("PUT", "/api/facility", {"toml": read_utf8(args.file)})
     shown = client.call("GET", "/api/facility")
     tell(args, shown, "The description is replaced." if args.action == "load" else shown["toml"])
