@@ -60,18 +60,20 @@ class Bulletin(NamedTuple):
         if incident.closed_at:
             return t("closed", "закрыт")
         if incident.personal and not incident.acknowledged_by:
-            return t("passed", "прошло") if incident.calm_since else t("fired", "сработало")
+            return t("passed", "прошло") if incident.passed_at else t("fired", "сработало")
         by = incident.acknowledged_by
         answer = t(f"acknowledged by {by}", f"квитирован: {by}")
         if incident.waiting_since:
             answer = t("not acknowledged", "не квитирован")
-        return t(f"passed, {answer}", f"прошло, {answer}") if incident.calm_since else answer
+        if incident.passed_at:
+            return t(f"passed, {answer}", f"прошло, {answer}")
+        return t(f"a jump, {answer}", f"выброс, {answer}") if incident.calm_since else answer
 
     @property
     def headline(self) -> str:
         incident = self.incident
         name = self._t("Incident", "Инцидент")
-        return f"{'✓' if incident.calm_since else '⚠'} {name} {incident.number} ({self.grade}): {self.status}"
+        return f"{'✓' if incident.passed_at else '⚠'} {name} {incident.number} ({self.grade}): {self.status}"
 
     @property
     def leading(self) -> list[Sign]:
@@ -173,6 +175,7 @@ class Bulletin(NamedTuple):
             "first": incident.first.model_dump(mode="json"),
             "channels": len(incident.pvs),
             "active": len(incident.active),
+            "passed": bool(incident.passed_at),
             "seen": len(incident.signs),
             "told": incident.told,
             "acknowledged_by": incident.acknowledged_by or None,

@@ -125,6 +125,11 @@ class Incident:
         return "closed" if self.closed_at else "open" if self.waiting_since else "acknowledged"
 
     @property
+    def passed_at(self) -> datetime | None:
+        """An incident of outliers alone is calm from its start, though its trouble may be only beginning."""
+        return self.calm_since if self.ended_at or self.closed_at else None
+
+    @property
     def first(self) -> Sign:
         """What tripped first. An anomaly's beginning is an estimate, so alarms of the same moment go before it."""
         return min(self.signs, key=onset)

@@ -4,6 +4,7 @@ import json
 from datetime import datetime
 from typing import Any
 
+from sava.core.catalogue import ChannelsImported
 from sava.core.channels import show
 from sava.core.envelope import EnvelopeConfirmed, EnvelopeProposed, EnvelopeRejected, KeyClaimed
 from sava.core.events import Record
@@ -75,6 +76,8 @@ def _words(event: Any, lang: Lang) -> str:
             return t(
                 f"First sight of {len(event.values)} setpoints.", f"Впервые прочитаны уставки: {len(event.values)}."
             )
+        case ChannelsImported():
+            return t(f"Channels from {event.source}: {event.count}.", f"Каналов из {event.source}: {event.count}.")
         case NoticeIssued():
             return f"→ {', '.join(event.to)}: {next((r.text for key, r in event.replies.items() if key == lang), '')}"
     if isinstance(problem := getattr(event, "problem", None), Problem):

@@ -6,16 +6,18 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from sava.core.alarm_tree import read_tree
+from sava.core.bulletins import Bulletin
 from sava.core.channels import Description, Sample
 from sava.core.config import Facility
 from sava.core.events import Record
+from sava.core.facility import About
 from sava.core.grouping import decide_report
 from sava.core.guards import Guards, guards_of
-from sava.core.incidents import INCIDENTS, Board, IncidentAcknowledged
+from sava.core.incidents import INCIDENTS, Board, IncidentAcknowledged, IncidentGrew, IncidentOpened, Sign, SignsCleared
 from sava.core.people import Role
 from sava.core.rota import Staff
 from sava.core.upkeep import decide_clear, decide_upkeep
-from sava.core.values import Refused
+from sava.core.values import Refused, Text
 from sava.core.watches import AlarmTreeImported, Standing, WatchRule
 from sava.ui.terminal.client import Stop
 from sava.ui.terminal.commands.alarms import whole_tree
@@ -165,3 +167,17 @@ def test_includes_are_read_beside_the_file(tmp_path):
     path.write_text(main.format("main.xml"))
     with pytest.raises(Stop, match="includes itself"):
         whole_tree(path)
+
+
+def test_a_jump_is_not_called_passed_until_something_has_come_back():
+    bench = Bench(above=1)
+    jump = Sign(key="jump", pv="A", kind="outlier", began_at=MONDAY, text=Text.same("moved"))
+    step = jump.model_copy(update={"key": "step", "kind": "step"})
+
+    def headline_after(event):
+        bench.apply(event)
+        return Bulletin(bench.board.open[1], Facility()[About], "en").headline
+
+    assert headline_after(IncidentOpened(number=1, signs=(jump,))) == "⚠ Incident 1 (anomaly): a jump, not acknowledged"
+    assert headline_after(IncidentGrew(number=1, signs=(step,))) == "⚠ Incident 1 (anomaly): not acknowledged"
+    assert headline_after(SignsCleared(number=1, keys=("step",))) == "✓ Incident 1 (anomaly): passed, not acknowledged"

@@ -60,9 +60,9 @@ def writes(scene: Scene) -> Iterator[Hypothesis]:
         elif all(pv in layout.correctors for pv in pvs) and scene.orbit_calm and not own:
             strength *= 0.3  # a corrector acts through the orbit
         device = some_of(list(dict.fromkeys(layout.part(pv).device for pv in pvs)), 4)
-        claim = said("{d} was changed from outside SAVA", "уставку {d} изменили вне SAVA", d=device)
+        claim = said("Someone changed {d} from outside SAVA", "уставку {d} изменили вне SAVA", d=device)
         if act[0].run:
-            claim = said("{d} was changed by {who}", "уставку {d} изменили через SAVA ({who})", d=device, who=act[0].by)
+            claim = said("{who} changed {d}", "уставку {d} изменили через SAVA ({who})", d=device, who=act[0].by)
         old = {write.pv: write.old for write in changes if write.old is not None}
         back = Remedy(said("Put {d} back", "Вернуть прежнюю уставку {d}", d=device), old) if old else None
         topic = Text.same(layout.channel(pvs[0]).description or pvs[0])

@@ -24,7 +24,7 @@ from sava.core.registry import Args
 from sava.core.reply import Offer, Reply, Source, ToolCall, plain, say
 from sava.core.values import LANGS, Failed, Lang, Refused, Text, Trouble
 from sava.services.agents.analyst import agent
-from sava.services.agents.analyst.inquiry import Inquiry, find, investigate, passed_at, recall
+from sava.services.agents.analyst.inquiry import Inquiry, find, investigate, recall
 
 SETTLE_S = 4  # slow channels must have shown their part
 AGAIN_S, UNSURE_AGAIN_S, UNSURE_FOR_S = 10, 30, 100
@@ -47,7 +47,7 @@ class ExplainIncident(AboutIncident):
 
 async def meant(args: AboutIncident, site: Site) -> Incident:
     board = await site.state(INCIDENTS)
-    if number := args.number or max(board.open, key=lambda n: (not passed_at(board.open[n]), n), default=0):
+    if number := args.number or max(board.open, key=lambda n: (not board.open[n].passed_at, n), default=0):
         return await find(site, number)
     last = board.last_number
     en, ru = (f" The last was incident {last}.", f" Последним был инцидент {last}.") if last else ("", "")
@@ -67,7 +67,7 @@ async def _manual(site: Site, inquiry: Inquiry, lang: Lang) -> Passage | None:
 
 def _offers(inquiry: Inquiry, lang: Lang) -> tuple[Offer, ...]:
     incident, scene, ranking, _ = inquiry
-    if passed_at(incident):
+    if incident.passed_at:
         return ()
     if ranking.cause and ranking.cause.remedy:
         call = ToolCall(tool="RemedyIncident", args={"number": incident.number})
@@ -89,7 +89,7 @@ async def _worded(site: Site, inquiry: Inquiry, findings: Findings) -> IncidentE
         blocks[lang] = (*teller.measured(), *teller.remembered(past), *teller.quoted(passage))
         if findings.outcome:
             blocks[lang] += (headline(findings.outcome)(lang),)
-        elif ranking.cause and (remedy := ranking.cause.remedy) and not passed_at(incident):
+        elif ranking.cause and (remedy := ranking.cause.remedy) and not incident.passed_at:
             blocks[lang] += (Text(en="Remedy: ", ru="Что сделать: ")(lang) + remedy.title(lang) + ".",)
         sources[lang] = (Source(**passage.model_dump(include=set(Source.model_fields))),) if passage else ()
     return IncidentExplained(

@@ -35,11 +35,6 @@ class Inquiry(NamedTuple):
     since: list[Write]  # after the incident was opened
 
 
-def passed_at(incident: Incident) -> datetime | None:
-    """An incident of outliers alone is calm from its start, though its trouble may be only beginning."""
-    return incident.calm_since if incident.ended_at or incident.closed_at else None
-
-
 def moment(at_s: float) -> datetime:
     return datetime.fromtimestamp(at_s, UTC)
 

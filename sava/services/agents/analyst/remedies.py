@@ -30,7 +30,7 @@ from sava.core.runs import RunFinished
 from sava.core.values import LANGS, Refused, Text
 from sava.services.agents.analyst import agent
 from sava.services.agents.analyst.explaining import AboutIncident, meant
-from sava.services.agents.analyst.inquiry import Inquiry, investigate, passed_at
+from sava.services.agents.analyst.inquiry import Inquiry, investigate
 
 CHECKS_S = (6, 30, 240)  # after the write; water and vacuum take their time
 LATELY_S = 3
@@ -76,7 +76,7 @@ async def remedy_incident(args: RemedyIncident, call: Call) -> Reply:
         en, ru = f"I have no remedy for incident {number}.", f"Для инцидента {number} мне нечего предложить."
         raise Refused("no_remedy", en=f"{en} {found.en}", ru=f"{ru} {found.ru}")
     shown = [pv for pv in cause.pvs if pv in inquiry.scene.troubled]
-    if passed_at(inquiry.incident) or (shown and all(one.back for one in await _recoveries(site, inquiry, shown))):
+    if inquiry.incident.passed_at or (shown and all(one.back for one in await _recoveries(site, inquiry, shown))):
         en, ru = f"The cause of incident {number} has passed", f"Причина инцидента {number} уже исчезла"
         raise Refused("passed", en=f"{en}; nothing is proposed.", ru=f"{ru}; ничего не предлагаю.")
     wants = [await _nudged(site, remedy.nudge)] if remedy.nudge else [Want(*write) for write in remedy.writes.items()]
@@ -161,7 +161,7 @@ async def follow_up(site: Site, record: Record[RunFinished | ChangedOutside]) ->
         incident
         for incident in (await site.state(INCIDENTS)).open.values()
         if incident.explained
-        and incident.opened_at < record.at <= (passed_at(incident) or record.at) + timedelta(seconds=5)
+        and incident.opened_at < record.at <= (incident.passed_at or record.at) + timedelta(seconds=5)
     ]
     if isinstance(record.event, ChangedOutside):  # these are many, so only those at a suspect are looked into
         labels = set(map((await site.state(CATALOGUE)).label, (change.pv for change in record.event.changes)))

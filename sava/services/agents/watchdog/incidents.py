@@ -107,7 +107,7 @@ async def _show(incident: Incident, call: Call) -> Reply:
         *[t(f"Steps left out: {len(steps) - len(shown)}.", f"Пропущено шагов: {len(steps) - len(shown)}.")]
         * (shown is not steps),
         *drawn,
-        offers=(*bulletin.offers()[:-1], *(why.offers if why and not incident.calm_since else ())),
+        offers=(*bulletin.offers()[:-1], *(why.offers if why and not incident.passed_at else ())),
         pvs=incident.pvs[:MOST_PLOTTED],
         data={"incident": data},
     )

@@ -3,7 +3,7 @@ import { api, attempt, say } from "./api.js";
 import { Glance } from "./glance.js";
 import { follow } from "./live.js";
 import { SignIn, signIn } from "./signin.js";
-import { clock, formatTime, html, machineMark, may, now, set, state, t, useShared } from "./state.js";
+import { clock, formatTime, html, machineMark, may, now, set, state, t, useEffect, useShared } from "./state.js";
 import { useErrorBoundary } from "./vendor/hooks.min.js";
 import { render } from "./vendor/preact.min.js";
 
@@ -30,6 +30,8 @@ function Header() {
   const mark = machineMark(machine);
   document.body.className = `on-${machine}`;
   document.title = `${lostAt ? "⚠ " : ""}${unseen.length ? `(${unseen.length}) ` : ""}${mark} · SAVA`;
+  // A phone shows only some of the tabs.
+  useEffect(() => void document.querySelector("nav [aria-current]")?.scrollIntoView({ inline: "center", block: "nearest" }), [route, state.lang]);
   const signOut = () => attempt(() => api("/api/sign-out", { method: "POST" }).then(() => location.reload()));
   const count = html`<span class="badge ${unseen.some((one) => one.urgent) ? "bad" : "warn"}">${unseen.length}</span>`;
   return html`<header class=${machine}>

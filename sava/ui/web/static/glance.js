@@ -91,7 +91,7 @@ function Trace({ trace: { plane, units, pickups }, stale }) {
   const bar = ({ pv, value, flaw, tone }) => {
     const height = `${50 * Math.min(1, Math.abs(value ?? 0) / scale)}%`;
     return html`<span class=${tone} title="${pv}: ${figure(value, held.units)} ${flaw ? t(FLAWS[flaw]) : ""}">
-      ${value == null ? "×" : html`<i style=${{ height, [value < 0 ? "top" : "bottom"]: "50%" }} />`}
+      ${value == null ? flaw !== "busy" && "×" : html`<i style=${{ height, [value < 0 ? "top" : "bottom"]: "50%" }} />`}
     </span>`;
   };
   return html`<div class="trace plane-${plane} ${fresh.length ? "" : "stale"}">

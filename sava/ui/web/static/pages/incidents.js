@@ -16,7 +16,7 @@ function useChanges(...types) {
   return shown.count;
 }
 
-const tone = ({ severity, active }) => (!active ? "dim" : severity === "MAJOR" ? "bad" : "warn");
+const tone = ({ severity, passed }) => (passed ? "dim" : severity === "MAJOR" ? "bad" : "warn");
 
 function Heading({ incident, children }) {
   const { number, seen, state } = incident;
@@ -93,7 +93,7 @@ function Details({ reply: { blocks, data: { incident } } }) {
     ${guidance.map((words) => html`<p class="note info words">${words}</p>`)}
     ${may("operator") && html`<${Answer} incident=${incident} />`}
     ${explanation && html`<section class="card stack">
-      <h3>${t("Explanation", "Объяснение")}</h3><${Reply} reply=${explanation} offers=${may("operator") && incident.active > 0} />
+      <h3>${t("Explanation", "Объяснение")}</h3><${Reply} reply=${explanation} offers=${may("operator") && !incident.passed} />
     </section>`}
     <${Blocks} blocks=${plots} />
     ${standing.length > 0 && html`<section class="card stack">
