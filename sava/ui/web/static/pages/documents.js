@@ -108,7 +108,7 @@ function Feed({ feed: { name, at, problem, unread } }) {
   </div>`;
 }
 
-function Shelf({ listing: { documents, total } }) {
+function Shelf({ listing: { documents, total }, reading }) {
   const remove = ({ source, title }) =>
     confirm(t(`Remove “${title}”?`, `Удалить «${title}»?`)) && attempt(() => tool("RemoveDocuments", { sources: [source] }));
   const rows = Object.entries(documents).map(([version, one]) => [
@@ -118,7 +118,7 @@ function Shelf({ listing: { documents, total } }) {
     one.updated.slice(0, 10),
     may("operator") && !one.remote_id ? html`<button class="quiet" onClick=${() => remove(one)}>${t("Remove", "Удалить")}</button>` : "",
   ]);
-  if (!total) return html`<p class="dim">${t("No documents.", "Документов нет.")}</p>`;
+  if (!total) return html`<p class="dim">${reading ? t("Reading…", "Читаю…") : t("No documents.", "Документов нет.")}</p>`;
   return html`<${Table} header=${t(["Document", "Base", "Date", ""], ["Документ", "База", "Дата", ""])} rows=${rows} />
     ${total > rows.length && html`<p class="dim">${t(`The latest ${rows.length} of ${total}.`, `Последние ${rows.length} из ${total}.`)}</p>`}`;
 }
@@ -138,7 +138,7 @@ function Page() {
         ${may("operator") && html`<${Adding} bases=${listing.bases} />`}
         <${Indexing} seq=${listing.seq} first=${listing.progress} />
         ${listing.feeds.map((feed) => html`<${Feed} feed=${feed} />`)}
-        <${Shelf} listing=${listing} />`}
+        <${Shelf} listing=${listing} reading=${ready.loading || result.loading} />`}
     <//>`;
 }
 
