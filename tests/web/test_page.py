@@ -120,7 +120,7 @@ def test_text_stays_text_and_files_go_along(open_as):
     say(page, f"Log: {HOSTILE}")
     expect(page.locator(".reply")).to_contain_text(HOSTILE)
     expect(page.locator(".request a")).to_have_text("<i>.svg")
-    page.keyboard.press("Alt+2")
+    page.keyboard.press("Alt+3")
     page.get_by_label("What happened?").fill("a second note")
     page.keyboard.press("Enter")
     expect(page.locator(".entry").first).to_contain_text("a second note")
