@@ -20,6 +20,8 @@ async def serving(app: Litestar, listener: socket.socket) -> AsyncIterator[None]
     config = uvicorn.Config(
         app, log_config=None, access_log=False, proxy_headers=False, server_header=False, timeout_graceful_shutdown=1
     )
+    # Longer than clients and proxies keep an idle connection, or a request may meet it just as it closes.
+    config.timeout_keep_alive = 120
     server = _Server(config)
     task = asyncio.create_task(server.serve([listener]))
     while not (server.started or task.done()):
