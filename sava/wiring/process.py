@@ -32,6 +32,8 @@ def run_to_end(work: Coroutine[Any, Any, T]) -> T:
     try:
         return uvloop.run(work)
     except Trouble as trouble:
+        if trouble.__cause__ and logging.root.handlers:
+            logging.error("stopped: %s", trouble, exc_info=True)
         raise Stop(trouble.problem.en) from None
 
 

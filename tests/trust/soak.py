@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import shutil
 import sys
 import tempfile
 import threading
@@ -101,7 +102,7 @@ def tally(sava, ioc, operator):
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        counts, faults = soak(Path(scratch), int(sys.argv[1]), seed=random.randrange(10**6))
+    print("Working in", scratch := tempfile.mkdtemp(), "which is kept if anything fails.", flush=True)
+    counts, faults = soak(Path(scratch), int(sys.argv[1]), seed=random.randrange(10**6))
     print(counts, faults, sep="\n")
-    sys.exit(any(faults.values()))
+    sys.exit(1 if any(faults.values()) else shutil.rmtree(scratch))
