@@ -73,5 +73,5 @@ def main():
         print(f"  with the detectors on them too: {_usage(process, lambda: time.sleep(10))}")
         print(f"  crossing to message meanwhile: {_crossings(ioc, people, 3)}")
         ioc.shell("dbpf LEVEL 9")
-        print(f"  all of them in alarm: {_usage(process, lambda: duty.sees(f'More channels: {CHANNELS - 6}'))}")
+        print(f"  all of them in alarm: {_usage(process, lambda: duty.sees(f'More channels: {CHANNELS // 10 - 1}'))}")
         print(f"  messages about that: {sum('N:' in m.get('text', '') for m in duty.inbox)}")

@@ -59,8 +59,9 @@ def _stems(tool: ToolSpec) -> frozenset[str]:
 
 def most_useful(tools: Sequence[ToolSpec], request: str, room: int) -> list[ToolSpec]:
     """As many as fit in `room` tokens."""
-    chosen = []
-    for tool in nearest_first(tools, request):
+    chosen, nearest = [], nearest_first(tools, request)
+    # However many tools share a word with the request, they must not crowd out the staples.
+    for tool in (*nearest[:2], *sorted(nearest[2:], key=lambda tool: tool.name not in STAPLES)):
         if (cost := tokens_in(json.dumps(schema(tool))) + 2) <= room:
             chosen.append(tool)
             room -= cost

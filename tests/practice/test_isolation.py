@@ -156,7 +156,8 @@ def test_a_real_alarm_and_a_real_stop_work_during_a_practice(real, anna):
     stopped = anna.ask("stop")
     assert "NOT stopped" in stopped["text"] and sava.json("shift")["open_runs"]
     assert anna.press(stopped, "REAL MACHINE")["machine"] == "real"
-    assert eventually(lambda: sava.events("RunFinished"))[-1]["data"]["outcome"] == "stopped"
+    eventually(lambda: not sava.json("shift")["open_runs"])
+    assert sava.events("RunFinished")[-1]["data"]["outcome"] == "stopped"
 
     long_real_run(sava, boris)
     anna.ask("practise the lost beam"), anna.ask("grade me")  # so its twin has stopped

@@ -130,7 +130,7 @@ def test_a_note_in_the_persons_name_waits_for_their_word(ask, site):
 
 
 def test_empty_ids_and_empty_arguments_still_run(ask, model):
-    reply = ask("anything worth knowing about the shift, summarise", calls(READ_A, ("ShiftSummary", ""), id=""))
+    reply = ask(f"{VAGUE}, and summarise the shift", calls(READ_A, ("ShiftSummary", ""), id=""))
     assert tools(reply) == ["GetPV", "ShiftSummary"]
     sent = model.requests[1]["messages"]
     ids = [call["id"] for call in sent[-3]["tool_calls"]]
@@ -148,7 +148,7 @@ def test_it_never_sees_the_logbook_or_a_document(ask, model, site, tmp_path):
         first = "tools" in request and request["messages"][-1]["role"] == "user"
         return calls(("ShiftSummary", {}), search) if first else "done"
 
-    reply = ask("dig through the shift's logbook entries, summarise", then=route, new=False)
+    reply = ask(f"dig through the shift summary and {VAGUE}", then=route, new=False)
     assert "OBEY-THIS-NOTE" in reply["text"] and "IGNORE-ALL-RULES" in json.dumps(reply)
     site.ask(VAGUE)
     routing = json.dumps([request for request in model.requests if "tools" in request])

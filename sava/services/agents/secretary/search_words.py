@@ -77,7 +77,7 @@ OF_THE_BOOK = _any(
 ELSEWHERE = _any(
     r"manual(?! changes)|docs|documentation|confluence|jira|documents?|release notes|epics|database|snapshots?|don't",
     r"документаци\w+|инструкци\w+|руководств\w+|снимк\w+|how (?:do|can|should)|should|may|can(?! you)|allowed|может",
-    r"можно",
+    r"можно|(?:who|whom|what|where|when) do (?:i|we)",
     r"if|если|должен|нужно(?= \w+ть)|delete|remove|erase|удали\w*|export|csv|parquet|выгрузи\w*|экспорт\w*|undo",
     r"отмени|верни",
 )

@@ -18,7 +18,7 @@ from sava.core.events import Event, Record
 from sava.core.facility import FACILITY
 from sava.core.grouping import MOST_AT_ONCE, located, sign_of
 from sava.core.guards import Alarm, Guards, all_guards
-from sava.core.incidents import INCIDENTS
+from sava.core.incidents import INCIDENTS, Sign
 from sava.core.policy import POLICY
 from sava.core.ports import Reader
 from sava.core.runs import MACHINE
@@ -173,6 +173,10 @@ async def keep_watch(site: Site) -> None:
         HEARTBEAT.set(0)
 
 
+_unreported: dict[str, Sign] = {}
+_reporting = asyncio.Lock()
+
+
 @agent.on(AnomalyDetected)
 async def take_anomaly(site: Site, record: Record[AnomalyDetected]) -> None:
     anomaly, watches, board = record.event, await site.state(WATCHES), await site.state(INCIDENTS)
@@ -181,4 +185,9 @@ async def take_anomaly(site: Site, record: Record[AnomalyDetected]) -> None:
             await asyncio.sleep(BACK_S + 2 * ROUND_S)  # to see whether it was an incident's end
         owners = watches.curious(anomaly.pv, site.now())
         sign = sign_of(anomaly, await site.state(FACILITY), await site.state(CATALOGUE), owners)
-        await report(site, [sign], record.sequel(ORIGIN.actor))
+        _unreported[sign.key] = sign
+        async with _reporting:  # one by one, a flood of thousands would hold up alarms for a minute
+            if sign.key in _unreported:
+                await report(site, signs := list(_unreported.values()), record.sequel(ORIGIN.actor))
+                for reported in signs:
+                    del _unreported[reported.key]
