@@ -1,6 +1,7 @@
 """The registry's tools as a language model sees them, and the checks on what it sends back."""
 
 import json
+import re
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 from typing import Any
@@ -48,13 +49,14 @@ def _plain(node: dict[str, Any], known: dict[str, Any]) -> dict[str, Any]:
 def nearest_first(tools: Sequence[ToolSpec], request: str) -> list[ToolSpec]:
     """By how many of the request's words describe them."""
     said = {token.stem for token in tokenize(request[:2000]) if len(token.text) > 3}
-    return sorted(tools, key=lambda tool: -len(said & _stems(tool)) - 0.9 * (tool.name in STAPLES))
+    return sorted(tools, key=lambda tool: -sum(len(said & own) for own in _stems(tool)) - 0.9 * (tool.name in STAPLES))
 
 
 @cache
-def _stems(tool: ToolSpec) -> frozenset[str]:
+def _stems(tool: ToolSpec) -> list[set[str]]:
+    """Those of its name, and those of its description."""
     words = f"{tool.summary} {tool.example.en} {tool.example.ru}" if tool.example else tool.summary
-    return frozenset(token.stem for token in tokenize(words))
+    return [{token.stem for token in tokenize(text)} for text in (re.sub(r"(?=[A-Z][a-z])", " ", tool.name), words)]
 
 
 def most_useful(tools: Sequence[ToolSpec], request: str, room: int) -> list[ToolSpec]:
