@@ -24,3 +24,7 @@ soak kills="1000":
 # A throwaway cluster on loopback: three NATS nodes, PostgreSQL, the twin and every service
 cluster:
     python -m tests.support.cluster
+
+# Regenerate docs/reference.md from the code
+reference:
+    python scripts/reference.py > docs/reference.md

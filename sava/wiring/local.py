@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import logging
 import os
 import socket
 from collections.abc import Callable
@@ -11,6 +12,7 @@ from typing import Any
 from sava.core.cluster import ClusterSettings
 from sava.core.people import Identity
 from sava.core.settings import WebSettings
+from sava.core.values import Failed
 from sava.infra.home import Home
 from sava.infra.nats_stream import create_stream
 from sava.infra.processes import Child, free_port
@@ -28,7 +30,18 @@ from sava.wiring.process import serve
 
 
 def run_installation(home: Home, seed: int | None, epics: list[str] | None, ready: Callable[[], None]) -> None:
-    serve(_run(home, seed, epics, ready), home.folder("logs") / "sava.log")
+    async def patiently() -> None:
+        """A busy disk can hold up one synced append for longer than we wait, and that should not cost the start."""
+        for _ in range(2):
+            try:
+                return await _run(home, seed, epics, ready)
+            except Failed as failure:
+                if failure.problem.code != "log_unreachable":
+                    raise
+                logging.warning("starting again: %s", failure, exc_info=True)
+        return await _run(home, seed, epics, ready)
+
+    serve(patiently(), home.folder("logs") / "sava.log")
 
 
 async def _run(home: Home, seed: int | None, epics: list[str] | None, ready: Callable[[], None]) -> None:

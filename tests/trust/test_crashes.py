@@ -6,9 +6,10 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import httpx
+import psutil
 import pytest
 
 from tests.support.installation import Installation, eventually
@@ -194,3 +195,21 @@ def test_reads_and_writes_go_on_while_postgres_is_down(tmp_path, postgres):
 def test_a_short_soak(tmp_path):
     counts, faults = soak(tmp_path, kills=6, seed=1)
     assert counts["puts"] >= 21 and not any(faults.values()), (counts, faults)
+
+
+def test_a_start_outlasts_a_server_that_stalls(tmp_path):
+    sava = Installation(tmp_path)
+    starting = sava.start("up", "--detach")
+    try:
+        eventually(lambda: list(tmp_path.glob("data/nats/jetstream/*/streams/SAVA/obs/*/meta.sum")), 120)
+        (server,) = (p for p in psutil.Process(starting.pid).children(recursive=True) if "nats" in p.name())
+        server.suspend()
+        eventually(
+            lambda: starting.poll() is not None or "starting again" in (tmp_path / "logs/sava.log").read_text(), 90
+        )
+        with suppress(psutil.NoSuchProcess):
+            server.resume()
+        assert starting.wait(120) == 0
+        assert sava.json("ask", "read PK3 x")["readings"]
+    finally:
+        sava.down()
