@@ -61,6 +61,13 @@ def named_by(globs: Iterable[str], catalogued: Iterable[str]) -> list[str]:
 
 def pairs(catalogue: Catalogue, rules: Rules, checks: Checks) -> dict[str, Pair]:
     """By setpoint. What the facility or the policy says comes before what names and descriptions suggest."""
+    kept = catalogue.derived.get("pairs")
+    if not (kept and kept[0] is rules and kept[1] is checks):  # it takes a second in a large catalogue
+        kept = catalogue.derived["pairs"] = rules, checks, _pairs(catalogue, rules, checks)
+    return dict(kept[2])
+
+
+def _pairs(catalogue: Catalogue, rules: Rules, checks: Checks) -> dict[str, Pair]:
     channels = catalogue.channels
     described: dict[str, str | None] = {}
     for pv, channel in channels.items():

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from sava.core.catalogue import Catalogue, Channel
@@ -111,4 +112,4 @@ class Layout:
             *self.pickups,
             *self.gauges,
         )
-        return list(filter(self.rules.readable, dict.fromkeys(wanted)))[:MOST_CHANNELS]
+        return list(islice(filter(self.rules.readable, dict.fromkeys(wanted)), MOST_CHANNELS))
