@@ -78,6 +78,7 @@ def _describe(sava, small, folder):
     linac = "\n".join(json.dumps(Channel(**fields)) for fields in twin.catalogue())
     sava.http.post("/api/channels?source=linac", content=linac).raise_for_status()
     described = small.run("facility", "show").stdout.replace('channels = ["*:Mea"]', 'channels = ["*:Mea", "N:*"]')
+    described = described.replace('"*:Sts"', '"??-???:*:Sts"')  # no IOC serves the rest of the catalogue
     load("facility load", "site.toml", described + '[[watchdog.watches]]\nchannels = ["N:*"]\nabove = 5\n')
     load("policy load", "policy.toml", small.run("policy", "show").stdout)
     sava.run("docs", "add", documents.MANUAL_FOLDER)

@@ -48,7 +48,9 @@ class Layout:
     @cached_property
     def gauges(self) -> dict[str, None]:
         patterns, channels = self.facility[Checks].vacuum, self.catalogue.channels
-        return dict.fromkeys(named_by(patterns, channels) if patterns else gauges(channels.values()))
+        if (key := f"gauges {patterns}") not in self.catalogue.derived:
+            self.catalogue.derived[key] = named_by(patterns, channels) if patterns else gauges(channels.values())
+        return dict.fromkeys(self.catalogue.derived[key])
 
     @cached_property
     def pickups(self) -> dict[str, Plane]:
