@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from heapq import nsmallest
 from itertools import accumulate, groupby, pairwise
 
 from sava.core.diagnosis.courses import LOOK_BACK_S, joined_change
@@ -12,7 +13,7 @@ from sava.core.diagnosis.wording import amount, joined, lapse, said
 from sava.core.listing import some_of
 from sava.core.values import Text
 
-PROMPT_S = 10
+PROMPT_S, MOST_ACTS = 10, 100
 
 
 def tell_write(write: Write, units: str) -> Text:
@@ -40,7 +41,7 @@ def _acts(scene: Scene) -> Iterator[list[Write]]:
 
 def writes(scene: Scene) -> Iterator[Hypothesis]:
     layout = scene.layout
-    for act in _acts(scene):
+    for act in nsmallest(MOST_ACTS, _acts(scene), key=lambda act: abs(act[-1].at_s - scene.window.onset_s)):
         changes = net(act)
         pvs = tuple(write.pv for write in changes)
         # What had begun before the first write is not its doing.

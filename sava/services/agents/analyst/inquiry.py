@@ -47,8 +47,8 @@ async def find(site: Site, number: int) -> Incident:
 
 def _writes(connection: Connection, start: datetime, end: datetime) -> list[Write]:
     c = setpoints.c
-    query = select(setpoints).where(c.source != "seen", c.at.between(start, end)).order_by(c.number).limit(MOST_WRITES)
-    rows = connection.execute(query)
+    latest = select(setpoints).where(c.source != "seen", c.at.between(start, end)).order_by(c.number.desc())
+    rows = connection.execute(latest.limit(MOST_WRITES)).all()[::-1]
     return [
         Write(row.pv, row.at.timestamp(), row.change[0], row.change[1], row.operator or "", row.run or "")
         for row in rows
