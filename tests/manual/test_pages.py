@@ -22,7 +22,7 @@ NOT_LITERAL = re.compile(r"\b(ID|KEY|CORRELATION|NAME)\b|example\.org|sava log(i
 
 
 def commands(page):
-    for line in re.findall(r"^ *(?:\$ )?(?:[A-Z_]+=\S+ )?(sava .*)", PAGES[page], re.MULTILINE):
+    for line in re.findall(r"^ *(?:\$ )?(?:[A-Z_]+=\S+ )?(sava [a-z].*)", PAGES[page], re.MULTILINE):
         if " | " not in line and "[" not in line:  # those are synopses
             yield from line.split(" && ")
 
