@@ -37,7 +37,8 @@ def shards():
     for number in range(CHUNKS // PER_DOCUMENT):
         drawn = np.searchsorted(shares, random.uniform(0, shares[-1], (PER_DOCUMENT, SENTENCES, WORDS)))
         texts = [". ".join(" ".join(words).capitalize() for words in one) for one in vocabulary[drawn].tolist()]
-        meanings = (struct.pack("<HH", SENTENCES, 384) + random.bytes(SENTENCES * (384 + 24 * WORDS)) for _ in texts)
+        counts = (len(chunking.sentences(text)) for text in texts)
+        meanings = (struct.pack("<HH", count, 384) + random.bytes(count * (384 + 24 * WORDS)) for count in counts)
         pairs = zip(texts, meanings, strict=True)
         yield Shard(str(number), True, [chunking.Chunk(0, 0, "", "", 1, text, str(number), own) for text, own in pairs])
 
