@@ -9,6 +9,7 @@ from pydantic import Field
 
 from sava.core.catalogue import Catalogue
 from sava.core.channels import Pv
+from sava.core.checks import gauges
 from sava.core.config import Trait
 from sava.core.policy import Rules, WriteRule
 
@@ -57,6 +58,14 @@ def named_by(globs: Iterable[str], catalogued: Iterable[str]) -> list[str]:
     globs = list(globs)
     matching = filter(any_of(globs), catalogued) if globs else ()
     return list(dict.fromkeys((*matching, *(glob for glob in globs if not is_pattern(glob)))))
+
+
+def gauges_of(catalogue: Catalogue, checks: Checks) -> list[str]:
+    """Those that the facility names, or else those that the catalogue suggests."""
+    patterns, channels = checks.vacuum, catalogue.channels
+    if (key := f"gauges {patterns}") not in catalogue.derived:
+        catalogue.derived[key] = named_by(patterns, channels) if patterns else gauges(channels.values())
+    return list(catalogue.derived[key])
 
 
 def pairs(catalogue: Catalogue, rules: Rules, checks: Checks) -> dict[str, Pair]:

@@ -8,13 +8,12 @@ from itertools import islice
 from typing import NamedTuple
 
 from sava.core.catalogue import Catalogue, Channel
-from sava.core.checks import gauges
 from sava.core.config import Facility
 from sava.core.diagnosis.knowledge import Analysis
 from sava.core.facility import PLANES, Orbit, Plane
 from sava.core.grouping import located
 from sava.core.policy import Rules, matches
-from sava.core.setpoints import Checks, Pair, named_by, pairs
+from sava.core.setpoints import Checks, Pair, gauges_of, named_by, pairs
 from sava.core.subsystems import OTHER, Subsystems
 
 MOST_CHANNELS = 600
@@ -47,10 +46,7 @@ class Layout:
 
     @cached_property
     def gauges(self) -> dict[str, None]:
-        patterns, channels = self.facility[Checks].vacuum, self.catalogue.channels
-        if (key := f"gauges {patterns}") not in self.catalogue.derived:
-            self.catalogue.derived[key] = named_by(patterns, channels) if patterns else gauges(channels.values())
-        return dict.fromkeys(self.catalogue.derived[key])
+        return dict.fromkeys(gauges_of(self.catalogue, self.facility[Checks]))
 
     @cached_property
     def pickups(self) -> dict[str, Plane]:

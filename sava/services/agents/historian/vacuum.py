@@ -8,14 +8,14 @@ from sava.commands.calls import Call
 from sava.commands.read import read
 from sava.core.catalogue import CATALOGUE
 from sava.core.channels import Pv
-from sava.core.checks import gauges, worst_first
+from sava.core.checks import worst_first
 from sava.core.facility import FACILITY
 from sava.core.listing import some_of
 from sava.core.people import Role
 from sava.core.policy import POLICY
 from sava.core.registry import Args
 from sava.core.reply import Block, Reply, say, table
-from sava.core.setpoints import Checks, named_by
+from sava.core.setpoints import Checks, gauges_of
 from sava.core.values import Refused, Text
 from sava.services.agents.historian import agent
 
@@ -31,12 +31,10 @@ class CheckVacuum(Args):
 @agent.tool(Role.OBSERVER, Text(en="Worst vacuum right now?", ru="Где сейчас худший вакуум?"))
 async def check_vacuum(args: CheckVacuum, call: Call) -> Reply:
     site = call.site
-    catalogue, patterns = await site.state(CATALOGUE), (await site.state(FACILITY))[Checks].vacuum
+    catalogue, checks = await site.state(CATALOGUE), (await site.state(FACILITY))[Checks]
     pvs = list(args.pvs)
     if not pvs:
-        found = await asyncio.to_thread(
-            lambda: named_by(patterns, catalogue.channels) if patterns else gauges(catalogue.channels.values())
-        )
+        found = await asyncio.to_thread(gauges_of, catalogue, checks)
         pvs = list(filter((await site.state(POLICY)).readable, found))
     if not 0 < len(pvs) <= MOST_GAUGES:
         raise Refused(
