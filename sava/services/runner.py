@@ -13,6 +13,7 @@ from typing import Any
 from prometheus_client import Counter, Histogram
 
 from sava.commands.calls import Call
+from sava.commands.claims import keep_claims
 from sava.commands.lease import in_one_replica
 from sava.commands.site import Site
 from sava.core.events import BrokenLog, Event, Record
@@ -53,7 +54,7 @@ class Runner:
             if subjects := self._agent.spec.subjects:
                 consumer = self._site.log.consume(self._name, [*subjects, f"letter.{self._name}.*"], self._take)
                 await stack.enter_async_context(consumer)
-                self._spawn(self._keep_claims())
+                self._spawn(keep_claims(self._working))
             for chore in self._agent.chores:
                 self._spawn(self._keep_running(chore))
             if self._agent.tasks and may_lead:
@@ -86,13 +87,6 @@ class Runner:
                 expected = isinstance(error, Failed)
                 logger.error("%s: %s will start again: %s", self._name, task.__name__, error, exc_info=not expected)
                 await asyncio.sleep(2)
-
-    async def _keep_claims(self) -> None:
-        """While this process lives, its events go to nobody else; when it dies, they do within seconds."""
-        while True:
-            await asyncio.sleep(0.7)
-            for delivery in list(self._working.values()):
-                await delivery.still_working()
 
     def _take(self, delivery: Delivery) -> None:
         seq = delivery.stored.seq

@@ -7,6 +7,7 @@ from datetime import timedelta
 from typing import Any
 from weakref import WeakValueDictionary
 
+from sava.commands.claims import keep_claims
 from sava.core.events import BrokenLog, Record, decode
 from sava.core.facility import FACILITY, About
 from sava.core.notices import NoticeIssued
@@ -49,10 +50,7 @@ class Notices:
             self._spawn(self._deliver(delivery))
 
     async def keep_claims(self) -> None:
-        while True:
-            await asyncio.sleep(0.7)
-            for delivery in list(self._working.values()):
-                await delivery.still_working()
+        await keep_claims(self._working)
 
     async def _deliver(self, delivery: Delivery) -> None:
         try:
