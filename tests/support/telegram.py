@@ -221,7 +221,7 @@ class Account:
     """Somebody in Telegram, in their private chat with the bot or, from `within`, in a group."""
 
     def __init__(self, api, id, lang, chat=None):
-        self._api, self.id, self.chat = api, id, chat or id
+        self._api, self.id, self.chat, self._read_until = api, id, chat or id, 0
         self.user = {"id": id, "is_bot": False, "first_name": "Somebody", "language_code": lang}
 
     def within(self, group):
@@ -230,7 +230,11 @@ class Account:
     @property
     def inbox(self):
         """The bot's messages in this chat, as they now read."""
-        return [message for message in self._api.chats[self.chat] if message["from"] is BOT]
+        return [m for m in self._api.chats[self.chat] if m["from"] is BOT and m["message_id"] > self._read_until]
+
+    def scrolls_on(self):
+        """Empty the inbox. The messages stay in the chat, or a late edit of one would come as a new message."""
+        self._read_until = max((message["message_id"] for message in self._api.chats[self.chat]), default=0)
 
     def says(self, text=None, quoting=None, **fields):
         fields |= ({"text": text} if text else {}) | ({"reply_to_message": _public(quoting)} if quoting else {})

@@ -99,7 +99,7 @@ def calm_afterwards(room):
     for one in incidents(room):
         room.tool("CloseIncident", number=one["number"])
     for person in (room.anna, room.boris, room.vera):
-        room.telegram.chats[person.id].clear()
+        person.scrolls_on()
 
 
 def test_the_fact_reaches_who_is_on_call_then_its_plot_and_the_answer_outlasts_a_restart(room):
@@ -163,7 +163,7 @@ def test_an_alarm_shelved_during_its_delay_is_silent_and_told_once_when_it_comes
 
 
 def test_acknowledging_a_disconnection_does_not_answer_the_alarm_that_follows_and_a_watch_still_fires(room):
-    assert "Watch 1" in room.boris.asks("tell me if FAR:A goes above 11000 mA")["text"]
+    room.boris.sees("Watch 1", after=room.boris.says("tell me if FAR:A goes above 11000 mA"))
     room.far.kill()
     lost = room.anna.sees("FAR:A: no connection")
     old = dict(lost)
@@ -187,7 +187,7 @@ def test_an_own_watch_tells_its_owner_alone_each_time_and_closes_by_itself(room)
         eventually(lambda: not incidents(room))
     assert not any("OWN:A" in message.get("text", "") for message in room.anna.inbox)
     number = added["data"]["number"]
-    assert "admin" in room.anna.asks(f"remove watch {number}")["text"]
+    room.anna.sees("admin", after=room.anna.says(f"remove watch {number}"))
     assert vera.post("/api/ask", json={"text": "убери наблюдение"}).json()["data"]["removed"] == [number]
     assert room.ask("tell me if NO:SUCH goes above 1")["problem"]["code"] == "no_channel"
     assert room.ask("tell me if OWN:A goes above 1 mm")["problem"]["code"] == "no_limit"
