@@ -6,6 +6,7 @@ import re
 import threading
 import time
 from contextlib import asynccontextmanager, contextmanager
+from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
 import psutil
@@ -26,7 +27,7 @@ from tests.support.installation import eventually
 from tests.support.postgres import Postgres
 
 EVENTS = int(os.environ.get("EVENTS", "1000000"))
-PEER_EVENTS = 5000
+PEER_EVENTS, COPIES_A_DAY = 5000, 500
 OPAQUE_ID = re.compile(rb"\b[0-9a-f]{12}(?=[0-9a-f]{12}\b|\b)")
 
 
@@ -57,16 +58,18 @@ async def filling(sava):
 
 
 async def repeat(sava, first, last, count):
-    """Fill the stream with copies under new ids."""
+    """Fill the stream with copies under new ids, dated over the days before today."""
     async with filling(sava) as client:
         kinds = ("turn.*", "call.>", "envelope.*", "consent.*", "machine", "note.*")
         pattern = [stored async for batch in read_stream(client, first, last, kinds) for stored in batch]
         pieces = [OPAQUE_ID.split(s.subject.encode() + b" " + s.body) for s in pattern]
         ids = [[int(id, 16) for id in OPAQUE_ID.findall(s.subject.encode() + b" " + s.body)] for s in pattern]
-        for copy in range(1, count // len(pattern) + 1):
+        today, copies = b'"%s' % datetime.now(UTC).date().isoformat().encode(), count // len(pattern)
+        for copy in range(1, copies + 1):
+            day = datetime.now(UTC).date() - timedelta(days=1 + (copies - copy) // COPIES_A_DAY)
             for parts, own in zip(pieces, ids, strict=True):
                 joined = b"".join(b"%s%012x" % (part, id ^ copy) for part, id in zip(parts, own, strict=False))
-                subject, body = (joined + parts[-1]).split(b" ", 1)
+                subject, body = (joined + parts[-1]).replace(today, b'"%s' % day.isoformat().encode()).split(b" ", 1)
                 await client.publish(PREFIX + subject.decode(), body)
             if copy % 100 == 0:
                 await client.jetstream().publish(PREFIX + subject.decode(), body, timeout=60)

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from sava.core.channels import Description, Flaw, Reading, Sample, Scalar, Severity
 from sava.core.ports import PutStatus
-from sava.infra.libca import Libca, Raw
+from sava.infra.libca import Libca, Raw, Update
 
 T = TypeVar("T")
 ECA_NORMAL, ECA_DISCONN = 1, 192
@@ -96,9 +96,9 @@ class Link:
             self._unsubscribe()
         self._unsubscribe = self._last = None
 
-    def _updated(self, raw: Raw) -> None:
-        values, time_s, severity = raw
-        self._tell(Sample(self.pv, time.time() if math.isnan(time_s) else time_s, values[0], severity))
+    def _updated(self, update: Update) -> None:
+        time_s, value, severity = update
+        self._tell(Sample(self.pv, time.time() if math.isnan(time_s) else time_s, value, severity))
 
     def _tell(self, sample: Sample) -> None:
         self._last = sample if self.watchers else None

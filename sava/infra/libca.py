@@ -10,11 +10,13 @@ import itertools
 import math
 import os
 import socket
+import struct
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any
 
+from cffi import FFI
 from epics import ca, dbr
 
 from sava.core.channels import Description, Scalar
@@ -22,13 +24,16 @@ from sava.core.channels import Description, Scalar
 TYPES = ("string", "short", "float", "enum", "char", "long", "double")
 LONGEST_ARRAY = 100_000
 VALUE_AND_ALARM = 1 | 4
+EPOCH_S: float = dbr.EPICS2UNIX_EPOCH
 # What the IOC sent: its value, Unix time and severity.
 Raw = tuple[Any, float, int]
+# Unix time, the value and the severity of a monitor's update.
+Update = tuple[float, float, int]
+_TIME_DOUBLE = struct.Struct("=2xhII4xd")
 _CONNECTION = ctypes.CFUNCTYPE(None, dbr.connection_args)
-
-
-class _EventArgs(ctypes.Structure):
-    _fields_ = [("token", ctypes.c_size_t), *dbr.event_handler_args._fields_[1:]]
+# ctypes makes a new thread state for every callback, which is most of an update's cost; cffi keeps one.
+_ffi = FFI()
+_ffi.cdef("typedef struct { size_t token; void *chid; long type, count; size_t raw_dbr; int status; } event_args;")
 
 
 def _text(raw: bytes) -> str:
@@ -45,9 +50,16 @@ def _raw(args: Any) -> Raw:
     values = [_text(item.value) for item in items] if kind == dbr.STRING else items[:]
     if kind == dbr.FLOAT:  # 0.1 is what the IOC means, not 0.10000000149
         values = [float(f"{value:.7g}") for value in values]
-    stamp = header.stamp
-    time_s = stamp.secs + dbr.EPICS2UNIX_EPOCH + stamp.nsec * 1e-9 if stamp.secs else math.nan
-    return values, time_s, min(header.severity, 3)
+    return values, _unix_s(header.stamp.secs, header.stamp.nsec), min(header.severity, 3)
+
+
+def _update(args: Any) -> Update:
+    severity, seconds, nanoseconds, value = _TIME_DOUBLE.unpack(ctypes.string_at(args.raw_dbr, _TIME_DOUBLE.size))
+    return _unix_s(seconds, nanoseconds), value, min(severity, 3)
+
+
+def _unix_s(seconds: int, nanoseconds: int) -> float:
+    return seconds + EPOCH_S + nanoseconds * 1e-9 if seconds else math.nan
 
 
 def _properties(args: Any) -> dict[str, Any]:
@@ -81,7 +93,8 @@ class Libca:
         self._arrived: deque[tuple[Callable[..., None], tuple[Any, ...]]] = deque()
         self._woken = False
         self._connection_callback = _CONNECTION(self._connection_changed)
-        self._event_callback = ctypes.CFUNCTYPE(None, _EventArgs)(self._event_arrived)
+        self._event_handler = _ffi.callback("void(event_args)", self._event_arrived)
+        self._event_callback = ctypes.c_void_p(int(_ffi.cast("size_t", self._event_handler)))
 
     def close(self) -> None:
         self._ca.ca_context_destroy()
@@ -140,10 +153,10 @@ class Libca:
         self.flush()
         return bool(status == dbr.ECA_NORMAL)
 
-    def subscribe(self, chid: Any, take: Callable[[Raw], None]) -> Callable[[], None]:
+    def subscribe(self, chid: Any, take: Callable[[Update], None]) -> Callable[[], None]:
         """Returns the means to end it, which must be used before the channel is cleared."""
         token, evid = next(self._tokens), ctypes.c_void_p()
-        self._waiting[token] = _raw, lambda _, raw: take(raw) if raw and token in self._waiting else None
+        self._waiting[token] = _update, lambda _, got: take(got) if got and token in self._waiting else None
         shape = ctypes.c_long(dbr.TIME_DOUBLE), ctypes.c_ulong(1), chid, ctypes.c_long(VALUE_AND_ALARM)
         self._ca.ca_create_subscription(*shape, self._event_callback, ctypes.c_size_t(token), ctypes.byref(evid))
 
