@@ -62,7 +62,7 @@ class Worker:
         if self._closed:
             raise EOFError
         if self._process is None or self._process.returncode is not None:
-            command = sys.executable, "-P", "-m", __name__, str(self._nice)
+            command = sys.executable, "-P", "-m", __name__, str(self._nice), str(os.getpid())
             pipe, env = asyncio.subprocess.PIPE, os.environ | {"OPENBLAS_NUM_THREADS": "1"}
             self._process = await asyncio.create_subprocess_exec(*command, stdin=pipe, stdout=pipe, env=env)
             assert self._process.stdin
@@ -82,6 +82,8 @@ class Worker:
 
 def _serve() -> None:
     die_with_parent()
+    if os.getppid() != int(sys.argv[2]):  # it died while we were loading
+        return
     os.setpgid(0, 0)  # out of Ctrl-C's reach; in a session of its own, Linux would ignore its niceness
     os.nice(int(sys.argv[1]))
     answers = os.fdopen(os.dup(1), "wb")

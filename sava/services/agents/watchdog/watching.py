@@ -11,18 +11,17 @@ from prometheus_client import Gauge
 
 from sava.commands.incidents import report, settle, staff
 from sava.commands.site import Site
-from sava.core.anomalies import AnomalyDetected
 from sava.core.catalogue import CATALOGUE
 from sava.core.channels import Description, Sample, Severity
 from sava.core.events import Event, Record
 from sava.core.facility import FACILITY
-from sava.core.grouping import MOST_AT_ONCE, located, sign_of
+from sava.core.grouping import MOST_AT_ONCE, located
 from sava.core.guards import Alarm, Guards, all_guards
-from sava.core.incidents import INCIDENTS, Sign
+from sava.core.incidents import INCIDENTS
 from sava.core.policy import POLICY
 from sava.core.ports import Reader
 from sava.core.runs import MACHINE
-from sava.core.upkeep import BACK_S, Returns, anomalies, decide_clear, decide_upkeep, dropped
+from sava.core.upkeep import Returns, anomalies, decide_clear, decide_upkeep, dropped
 from sava.core.values import Failed
 from sava.core.watches import WATCHES, WatchEvent
 from sava.services.agents.watchdog import ORIGIN, agent
@@ -171,23 +170,3 @@ async def keep_watch(site: Site) -> None:
                     tasks.create_task(work)
     finally:
         HEARTBEAT.set(0)
-
-
-_unreported: dict[str, Sign] = {}
-_reporting = asyncio.Lock()
-
-
-@agent.on(AnomalyDetected)
-async def take_anomaly(site: Site, record: Record[AnomalyDetected]) -> None:
-    anomaly, watches, board = record.event, await site.state(WATCHES), await site.state(INCIDENTS)
-    if anomaly.run is None and anomaly.pv not in watches.shelved(site.now()):
-        if anomaly.kind == "outlier" and anomaly.notify and any(one.active for one in board.open.values()):
-            await asyncio.sleep(BACK_S + 2 * ROUND_S)  # to see whether it was an incident's end
-        owners = watches.curious(anomaly.pv, site.now())
-        sign = sign_of(anomaly, await site.state(FACILITY), await site.state(CATALOGUE), owners)
-        _unreported[sign.key] = sign
-        async with _reporting:  # one by one, a flood of thousands would hold up alarms for a minute
-            if sign.key in _unreported:
-                await report(site, signs := list(_unreported.values()), record.sequel(ORIGIN.actor))
-                for reported in signs:
-                    del _unreported[reported.key]
