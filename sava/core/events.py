@@ -8,7 +8,7 @@ from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from pydantic_core import from_json, to_json
 
-from sava.core.values import Value
+from sava.core.values import Refused, Value
 
 EVENT_TYPES: dict[str, type["Event"]] = {}
 
@@ -78,7 +78,12 @@ class Stored(NamedTuple):
 def encode(event: Event, origin: Origin, id: str, at: datetime) -> bytes:
     header = {"id": id, "type": type(event).__name__, "version": event.version, "at": at, "actor": origin.actor}
     links = {"correlation": origin.correlation or id, "causation": origin.causation}
-    return to_json({**header, **links, "data": event}, round_trip=True)
+    try:
+        from_json(body := to_json({**header, **links, "data": event}, round_trip=True))
+    except ValueError as error:  # an event that can't be read back would stop the views for good
+        en, ru = f"That can't be recorded: {error}.", f"Это нельзя записать в журнал: {error}."
+        raise Refused("unrecordable", en=en, ru=ru) from None
+    return body
 
 
 def decode(stored: Stored) -> Record[Event]:
