@@ -2,7 +2,7 @@
 
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import Field, SecretStr, StringConstraints
 
 from sava.core.config import Setting
 
@@ -32,14 +32,14 @@ class EmbeddingSettings(Setting):
         description="A Hugging Face name, a folder, or the endpoint's name for its model. Empty for keywords only.",
     )
     url: str = Field(default="", pattern=URL, description="An OpenAI-compatible base URL; empty to run the model here.")
-    api_key: str = Field(default="", description="The endpoint's key.")
+    api_key: SecretStr = Field(default=SecretStr(""), description="The endpoint's key.")
 
 
 class WeaviateSettings(Setting):
     key = "weaviate"
     url: str = Field(default="", pattern=URL, description="Weaviate's HTTP address; empty for the embedded index.")
     grpc_port: int = Field(default=50051, gt=0, le=65535, description="Its gRPC port, on the same host.")
-    api_key: str = Field(default="", description="Its API key.")
+    api_key: SecretStr = Field(default=SecretStr(""), description="Its API key.")
     collection: str = Field(
         default="Sava", pattern=r"^[A-Z][A-Za-z0-9]*$", description="How this installation's collections' names begin."
     )
@@ -49,7 +49,9 @@ class ConfluenceSettings(Setting):
     key = "confluence"
     url: str = Field(default="", pattern=URL, description="Such as https://lab.atlassian.net/wiki.")
     email: str = Field(default="", description="The account, on Cloud. Leave it empty on Data Center.")
-    token: str = Field(default="", description="An API token (Cloud) or a personal access token (Data Center).")
+    token: SecretStr = Field(
+        default=SecretStr(""), description="An API token (Cloud) or a personal access token (Data Center)."
+    )
     spaces: tuple[Key, ...] = Field(default=(), description="The keys of the spaces to read; no others are.")
 
 
@@ -57,5 +59,7 @@ class JiraSettings(Setting):
     key = "jira"
     url: str = Field(default="", pattern=URL, description="Such as https://lab.atlassian.net.")
     email: str = Field(default="", description="The account, on Cloud. Leave it empty on Data Center.")
-    token: str = Field(default="", description="An API token (Cloud) or a personal access token (Data Center).")
+    token: SecretStr = Field(
+        default=SecretStr(""), description="An API token (Cloud) or a personal access token (Data Center)."
+    )
     projects: tuple[Key, ...] = Field(default=(), description="The keys of the projects to read; no others are.")

@@ -16,15 +16,19 @@ import httpx
 from sava.core.document_settings import ConfluenceSettings, JiraSettings
 from sava.core.feeds import Fetched, Listed
 from sava.core.values import Failed
+from sava.infra.bearer import bearer
 
 TRIES, LONGEST_WAIT_S = 3, 60
+GONE = (403, 404)  # Data Center forbids an issue that the account may no longer see
+# Part of every stamp: raise it when something else is taken from a page or an issue, and all are read again.
+RULES = "2"
 
 
 class Atlassian:
     def __init__(self, product: str, settings: ConfluenceSettings | JiraSettings) -> None:
         self.product, self.url, self.is_cloud = product, settings.url.rstrip("/"), bool(settings.email)
-        auth = (settings.email, settings.token) if self.is_cloud else None
-        headers = {"Authorization": f"Bearer {settings.token}"} if settings.token and not self.is_cloud else {}
+        auth = (settings.email, settings.token.get_secret_value()) if self.is_cloud else None
+        headers = {} if self.is_cloud else bearer(settings.token)
         self.http = httpx.AsyncClient(base_url=self.url, auth=auth, headers=headers, timeout=30)
 
     def failure(self, cause: str) -> Failed:
@@ -53,7 +57,7 @@ class Atlassian:
                 break
             wait = response.headers.get("Retry-After", "")
             await asyncio.sleep(min(int(wait) if wait.isdecimal() else 2**attempt, LONGEST_WAIT_S))
-        return None if may_be_gone and response.status_code == 404 else response.raise_for_status().json()
+        return None if may_be_gone and response.status_code in GONE else response.raise_for_status().json()
 
     async def require_sign_in(self, path: str) -> None:
         """With an expired token these servers may answer as to a guest, and an empty list would remove everything."""
@@ -93,7 +97,7 @@ class ConfluenceSpace:
 
     def _listed(self, page: dict[str, Any]) -> Listed:
         url = f"{self._server.url}/pages/viewpage.action?pageId={int(page['id'])}"
-        return Listed(str(page["id"]), url, str(page["version"]["number"]))
+        return Listed(str(page["id"]), url, f"{RULES}:{page['version']['number']}")
 
     async def fetch(self, id: str) -> Fetched | None:
         with self._server.talking():
@@ -119,13 +123,16 @@ class JiraProject:
             while True:
                 reply = await server.get(path, maxResults=1000, **query, **place)
                 issues, token = reply["issues"], reply.get("nextPageToken")
-                page = [Listed(str(i["id"]), f"{server.url}/browse/{i['key']}", i["fields"]["updated"]) for i in issues]
-                server.take(listed, page)
+                server.take(listed, [self._listed(issue) for issue in issues])
                 if not (token if server.is_cloud else issues):
                     return list(listed.values())
                 if token and token == place.get("nextPageToken"):
                     raise server.failure("it repeats a page of its list")
                 place = {"nextPageToken": token} if token else {"startAt": place.get("startAt", 0) + len(issues)}
+
+    def _listed(self, issue: dict[str, Any]) -> Listed:
+        url = f"{self._server.url}/browse/{issue['key']}"
+        return Listed(str(issue["id"]), url, f"{RULES}:{issue['fields']['updated']}")
 
     async def fetch(self, id: str) -> Fetched | None:
         wanted = "summary,description,comment,status,project,updated"
@@ -143,11 +150,21 @@ class JiraProject:
 
     async def _comments(self, issue: str, total: int) -> list[str]:
         """Cloud puts only the last hundred into the issue itself."""
-        comments: list[dict[str, Any]] = []
+        comments, expand = list[dict[str, Any]](), "renderedBody,properties"
         while len(comments) < total:
-            reply = await self._server.get(f"{issue}/comment", expand="renderedBody", startAt=len(comments))
+            reply = await self._server.get(f"{issue}/comment", expand=expand, startAt=len(comments))
             if not reply["comments"]:
                 break
             comments += reply["comments"]
-        # What is restricted to a role, or to a service desk's agents, must not reach everyone through SAVA.
-        return [one["renderedBody"] for one in comments if not one.get("visibility") and one.get("jsdPublic", True)]
+        return [comment["renderedBody"] for comment in comments if _is_public(comment)]
+
+
+def _is_public(comment: dict[str, Any]) -> bool:
+    """What is restricted to a role, or to a service desk's agents, must not reach everyone through SAVA."""
+    if comment.get("visibility") or not comment.get("jsdPublic", True):
+        return False
+    # Data Center has no `jsdPublic`, only these properties. Some clients write their truth values as text.
+    marks = {one["key"]: one["value"] for one in comment.get("properties") or ()}
+    internal = marks.get("sd.public.comment", {}).get("internal", False)
+    allowed = marks.get("sd.allow.public.comment", {}).get("allow", True)
+    return internal in (False, "false") and allowed in (True, "true")

@@ -9,6 +9,7 @@ import httpx
 
 from sava.core.speech import Audio, VoiceSettings
 from sava.core.values import Failed, Lang, Text
+from sava.infra.bearer import bearer
 from sava.infra.models import model_folder
 from sava.infra.worker import Worker
 
@@ -70,8 +71,7 @@ def _packed(wav: bytes) -> Audio:
 
 class Endpoint:
     def __init__(self, settings: VoiceSettings) -> None:
-        self._settings, key = settings, settings.api_key.get_secret_value()
-        headers = {"Authorization": f"Bearer {key}"} if key else {}
+        self._settings, headers = settings, bearer(settings.api_key)
         self.client = httpx.AsyncClient(base_url=settings.url, headers=headers, timeout=httpx.Timeout(60, connect=5))
 
     async def hear(self, audio: Audio, primers: Text, likely: Lang) -> str:

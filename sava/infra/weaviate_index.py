@@ -45,21 +45,23 @@ class WeaviateIndex:
     def __init__(self, settings: WeaviateSettings, signature: str) -> None:
         url = urlsplit(settings.url)
         host, secure = url.hostname or "", url.scheme == "https"
-        key = weaviate.classes.init.Auth.api_key(settings.api_key) if settings.api_key else None
+        key = settings.api_key.get_secret_value()
         with _talking():
-            # Its checks at start-up would also ask PyPI for the latest version.
             self.client = weaviate.connect_to_custom(
-                *(host, url.port or (443 if secure else 80), secure, host, settings.grpc_port, secure),
-                auth_credentials=key,
-                skip_init_checks=True,
+                http_host=host,
+                http_port=url.port or (443 if secure else 80),
+                http_secure=secure,
+                grpc_host=host,
+                grpc_port=settings.grpc_port,
+                grpc_secure=secure,
+                auth_credentials=weaviate.classes.init.Auth.api_key(key) if key else None,
+                skip_init_checks=True,  # they would also ask PyPI for the latest version
             )
             # Any other tokenization would split at punctuation, and a filter would hit other documents.
             version = Property(name="version", data_type=DataType.TEXT, tokenization=Tokenization.FIELD)
             terms = Property(name="terms", data_type=DataType.TEXT, tokenization=Tokenization.WHITESPACE)
-            body, embedded = (
-                Property(name="body", data_type=DataType.BLOB),
-                Property(name="embedded", data_type=DataType.BOOL),
-            )
+            body = Property(name="body", data_type=DataType.BLOB, index_filterable=False)
+            embedded = Property(name="embedded", data_type=DataType.BOOL)
             self._chunks = self._collection(f"{settings.collection}Chunks{signature}", version, terms, body)
             self._shards = self._collection(f"{settings.collection}Shards{signature}", version, embedded)
         self._frequency = lru_cache(maxsize=10_000)(self._count)
@@ -77,6 +79,7 @@ class WeaviateIndex:
         return self.client.collections.use(name)
 
     def held(self) -> dict[str, bool]:
+        self._frequency.cache_clear()  # a replica may have made the change that this is asked after
         with _talking():
             shards = self._shards.iterator(return_properties=["version", "embedded"], cache_size=1000)
             return {shard.properties["version"]: shard.properties["embedded"] for shard in shards}

@@ -1,16 +1,30 @@
 """Folders, and stand-ins for Confluence and Jira that page as the real ones are reported to."""
 
+import asyncio
+import os
 import re
 
 import pytest
 
+from sava.core.document_settings import JiraSettings
+from sava.core.values import Failed
+from sava.infra import atlassian
 from tests.support.documents import KEYWORDS_ONLY, search, serving, texts_found, write
 from tests.support.installation import Installation, eventually
 
 WHEN = "2026-03-01T10:00:{:02}.000-0500"
+
+
+def desk_comment(text, key, **value):
+    return {"renderedBody": text, "jsdPublic": "Blame" not in text, "properties": [{"key": key, "value": value}]}
+
+
 COMMENTS = [
     {"renderedBody": "Blame.", "visibility": {"type": "role"}},
-    {"renderedBody": "Blame too.", "jsdPublic": False},
+    desk_comment("Blame too.", "sd.public.comment", internal=True),
+    desk_comment("Blame by a script.", "sd.public.comment", internal="true"),
+    desk_comment("Blame of old.", "sd.allow.public.comment", allow=False),
+    desk_comment("Thanked.", "sd.public.comment", internal="false"),
     {"renderedBody": "Mended."},
 ]
 
@@ -18,6 +32,7 @@ COMMENTS = [
 class Atlassian:
     def __init__(self, cloud):
         self.cloud, self.fail, self.hidden, self.loops, self.guest, self.fetched = cloud, None, None, False, False, []
+        self.restricted = set()
         self.pages = {n: ("OPS", 1, f"Page about topic{n}.") for n in range(1, 121)} | {500: ("HR", 1, "Salaries.")}
         self.issues = {n: ("RF", 1, f"Issue about fault{n}.") for n in range(1, 251)} | {500: ("HR", 1, "Salaries.")}
 
@@ -30,8 +45,10 @@ class Atlassian:
             return self.confluence(query)
         if path == ("/rest/api/3/search/jql" if self.cloud else "/rest/api/2/search"):
             return self.jira(query)
-        if path.endswith("/comment") and query["expand"] == "renderedBody":
-            return 200, {"comments": COMMENTS[int(query["startAt"]) :][:2]}
+        if path.endswith("/comment"):
+            shown = {"visibility", *query["expand"].split(","), *["jsdPublic"] * self.cloud}
+            page = COMMENTS[int(query["startAt"]) :][:2]
+            return 200, {"comments": [{key: one[key] for key in one.keys() & shown} for one in page]}
         return self.issue(int(path.rpartition("/")[2])) if "/issue/" in path else (410, {})
 
     def confluence(self, query):
@@ -63,7 +80,7 @@ class Atlassian:
 
     def issue(self, id):
         if id not in self.issues:
-            return 404, {}
+            return 403 if id in self.restricted and not self.cloud else 404, {}
         self.fetched.append(id)
         project, version, text = self.issues[id]
         fields = {"summary": "Trouble", "status": {"name": "Done"}, "project": {"key": project}}
@@ -92,7 +109,8 @@ def test_everything_listed_is_indexed_and_nothing_else(synced):
     assert {base: n for base, n in bases(sava).items() if base != "manual"} == {"confluence:OPS": 120, "jira:RF": 250}
     page, issue = (search(sava, words)["passages"][0] for words in ("topic120", "fault250"))
     assert page["source"].endswith("/wiki/pages/viewpage.action?pageId=120") and page["date"] == "2026-03-01"
-    assert issue["source"].endswith("/browse/RF-250") and "Mended" in issue["text"] and "Blame" not in issue["text"]
+    assert issue["source"].endswith("/browse/RF-250") and "Thanked.\nMended." in issue["text"]
+    assert "Blame" not in issue["text"]
     assert "keywords only" in sava.ask("search the docs for topic7")["text"]
 
 
@@ -116,12 +134,13 @@ def test_a_list_that_is_not_whole_removes_nothing(synced, trouble, monkeypatch):
     assert bases(sava) == before and ("hidden" in trouble or "nothing was removed" in said)
 
 
-def test_what_is_deleted_or_moved_away_is_never_cited_again(synced):
+def test_what_is_deleted_restricted_or_moved_away_is_never_cited_again(synced):
     sava, server = synced
-    del server.pages[20], server.issues[21]
+    del server.pages[20], server.issues[21], server.issues[23]
+    server.restricted.add(23)
     server.issues[22] = "HR", 2, "Issue about fault22."
     sava.run("docs", "sync")
-    assert not re.search(r"topic20|fault2[12]\b", texts_found(sava, "topic20 fault21 fault22"))
+    assert not re.search(r"topic20|fault2[123]\b", texts_found(sava, "topic20 fault21 fault22 fault23"))
 
 
 def test_a_watched_folder_is_followed_until_the_settings_drop_it(tmp_path):
@@ -143,3 +162,27 @@ def test_a_watched_folder_is_followed_until_the_settings_drop_it(tmp_path):
         assert "Old waveguides" in texts_found(sava, "waveguides")
     with Installation(tmp_path / "home", settings=KEYWORDS_ONLY).running() as sava:
         eventually(lambda: "Old waveguides" not in texts_found(sava, "waveguides"))
+
+
+def test_a_sync_that_is_asked_for_tries_again_what_could_not_be_read(tmp_path):
+    folder = write(tmp_path / "ops", {"rf.md": b"\xffavities."})
+    settings = f'[documents]\nfolders = ["{folder}"]\n{KEYWORDS_ONLY}'
+    with Installation(tmp_path / "home", settings=settings).running() as sava:
+        assert "rf.md: it is not UTF-8" in sava.run("docs", "sync").stdout
+        # Mended with its size and time unchanged, as by chmod.
+        before = (folder / "rf.md").stat()
+        os.utime(write(folder, {"rf.md": "Cavities."}) / "rf.md", ns=(before.st_atime_ns, before.st_mtime_ns))
+        assert "rf.md" not in sava.run("docs", "sync").stdout
+        eventually(lambda: "Cavities." in texts_found(sava, "cavities"))
+
+
+@pytest.mark.parametrize("token", ["…", "t\nt"])
+def test_a_token_with_a_stray_character_fails_without_being_quoted(token):
+    async def listing(url):
+        server = atlassian.Atlassian("Jira", JiraSettings(url=url, token=f"secret{token}"))
+        async with server.http:
+            await atlassian.JiraProject(server, "RF", 60).listing()
+
+    with serving(Atlassian(cloud=False)) as url, pytest.raises(Failed, match=r"check \[jira]") as failure:
+        asyncio.run(listing(url))
+    assert "secret" not in str(failure.value)

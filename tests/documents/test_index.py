@@ -103,3 +103,12 @@ def test_one_rejected_chunk_fails_its_document_until_a_retry():
             server.rejects = None
             index.put([document])
             assert len(index.candidates({"pump": 1}, None, None)) == 10
+
+
+def test_a_replica_counts_what_another_has_put():
+    with Weaviate().running() as server:
+        one, other = (WeaviateIndex(WeaviateSettings(url=server.url, grpc_port=server.grpc_port), "s") for _ in "12")
+        with one.client, other.client:
+            assert other.frequencies(["pump"]) == (0, [0])
+            one.put([shard("a", "pump")])
+            assert (other.held(), other.frequencies(["pump"])) == ({"a": True}, (1, [1]))

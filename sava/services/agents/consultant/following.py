@@ -2,7 +2,9 @@
 
 import asyncio
 from collections import defaultdict
+from collections.abc import Mapping
 from contextlib import suppress
+from itertools import islice
 
 from sava.commands.calls import Call
 from sava.commands.doctor import check
@@ -26,7 +28,7 @@ MOST_NAMED = 200
 PATIENCE_S = 120
 WHAT = Phrases("documents|docs|wiki|confluence|jira", "документы|документация|вики")
 _syncing: dict[Feed, asyncio.Lock] = defaultdict(asyncio.Lock)
-_refused: dict[Listed, Problem] = {}  # not read again until they change
+_refused: dict[Feed, dict[Listed, Problem]] = {}  # not read again until they change, or somebody asks
 _under_way: set[asyncio.Task[FeedState]] = set()
 
 
@@ -34,53 +36,70 @@ class SyncDocuments(Args):
     """Look for changes in the watched folders, Confluence and Jira now."""
 
 
-async def sync(site: Site, feed: Feed) -> FeedState:
+async def sync(site: Site, feed: Feed, *, retry: bool = False) -> FeedState:
+    """`retry` reads again what could not be read: mending a file's permissions does not change its stamp."""
     async with _syncing[feed]:
-        problem, unread = None, dict[str, Problem]()
+        problem, unread = None, {} if retry else _refused.get(feed, {})
         try:
-            await _follow(site, feed, unread)
+            listed = {one.source: one for one in await feed.listing()}
+            unread = _refused[feed] = {one: why for one, why in unread.items() if listed.get(one.source) == one}
+            await _drop_missing(site, feed, listed)
+            await _take_changed(site, feed, listed, unread)
         except Failed as failure:
             problem = failure.problem
-        state = FeedState(name=feed.name, at=site.now(), problem=problem, unread=dict([*unread.items()][:MOST_NAMED]))
+        named = {one.source: why for one, why in islice(unread.items(), MOST_NAMED)}
+        state = FeedState(name=feed.name, at=site.now(), problem=problem, unread=named)
         await (await site.port(Shelf)).put(f"{FEED_STATES}.{digest(feed.name)}", state.model_dump_json().encode())
         return state
 
 
-async def _follow(site: Site, feed: Feed, unread: dict[str, Problem]) -> None:
-    corpus, librarian = await site.state(CORPUS), await site.port(Librarian)
-    listed = {one.source: one for one in await feed.listing()}
-    ours = {source: one for source, one in corpus.documents.items() if one.feed == feed.name}
-    added, removed, listed_ids = list[Document](), list[str](), {one.id for one in listed.values()}
-    for source in ours.keys() - listed.keys():
+async def _drop_missing(site: Site, feed: Feed, listed: Mapping[str, Listed]) -> None:
+    corpus, listed_ids, removed = await site.state(CORPUS), {one.id for one in listed.values()}, []
+    for missing in [one for one in corpus.documents.values() if one.feed == feed.name and one.source not in listed]:
         # A list read in pages can skip an entry when another is deleted meanwhile, so ask for each by itself.
         with suppress(Refused):
-            if ours[source].remote_id in listed_ids or not await feed.fetch(ours[source].remote_id):
-                removed.append(source)
+            if missing.remote_id in listed_ids or not await feed.fetch(missing.remote_id):
+                removed.append(missing.source)
     await change(site, ORIGIN, removed=removed)
-    removed.clear()
+
+
+async def _take_changed(site: Site, feed: Feed, listed: Mapping[str, Listed], unread: dict[Listed, Problem]) -> None:
+    corpus, added = await site.state(CORPUS), list[Document]()
     try:
-        for source, one in listed.items():
-            known = corpus.documents.get(source)
-            if one in _refused:
-                unread[source] = _refused[one]
-            elif not known or known.stamp != one.stamp:
-                try:
-                    if fetched := await feed.fetch(one.id):
-                        id = one.id.encode(errors="replace").decode()
-                        facts = {"source": source, "base": feed.base, "feed": feed.name, "remote_id": id}
-                        facts |= {"stamp": one.stamp, "updated": fetched.updated}
-                        read = await librarian.read(fetched.name, fetched.file, keep=fetched.is_original, **facts)
-                        added.append(read[0])
-                except Refused as refusal:  # what it used to say is no longer what it says
-                    unread[source] = _refused[one] = refusal.problem
-                    removed.append(source)
+        for one in listed.values():
+            known = corpus.documents.get(one.source)
+            if one in unread or (known and known.stamp == one.stamp):
+                continue
+            try:
+                if document := await _read(site, feed, one):
+                    added.append(document)
+            except Refused as refusal:  # what it used to say is no longer what it says
+                await change(site, ORIGIN, removed=[one.source])
+                unread[one] = refusal.problem
             if len(added) >= RECORD_EVERY:
                 await change(site, ORIGIN, added)
                 added.clear()
     except Failed:
-        await change(site, ORIGIN, added, removed)
+        await change(site, ORIGIN, added)
         raise
-    await change(site, ORIGIN, added, removed)
+    await change(site, ORIGIN, added)
+
+
+async def _read(site: Site, feed: Feed, one: Listed) -> Document | None:
+    if (fetched := await feed.fetch(one.id)) is None:
+        return None
+    document, _ = await (await site.port(Librarian)).read(
+        fetched.name,
+        fetched.file,
+        keep=fetched.is_original,
+        source=one.source,
+        base=feed.base,
+        feed=feed.name,
+        remote_id=one.id.encode(errors="replace").decode(),  # a file's name need not be UTF-8
+        stamp=one.stamp,
+        updated=fetched.updated,
+    )
+    return document
 
 
 @agent.task
@@ -115,9 +134,11 @@ async def sync_documents(args: SyncDocuments, call: Call) -> Reply:
     if not (feeds := await call.site.port(Feeds)):
         en = "No folder, Confluence space or Jira project is named in settings.toml."
         return say(call.t(en, "В settings.toml не указаны ни папки, ни пространства Confluence, ни проекты Jira."))
-    tasks = {feed: asyncio.create_task(sync(call.site, feed)) for feed in feeds}
-    _under_way.update(tasks.values())
-    _under_way.difference_update((await asyncio.wait(tasks.values(), timeout=PATIENCE_S))[0])
+    tasks = {feed: asyncio.create_task(sync(call.site, feed, retry=True)) for feed in feeds}
+    for task in tasks.values():  # a long one outlasts this call
+        _under_way.add(task)
+        task.add_done_callback(_under_way.discard)
+    await asyncio.wait(tasks.values(), timeout=PATIENCE_S)
     lines, states = [], []
     for feed, task in tasks.items():
         if not task.done():
