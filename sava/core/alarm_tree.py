@@ -1,5 +1,6 @@
 """Reading a Phoebus alarm tree. Its commands and automated actions are never run."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.etree import ElementTree
@@ -95,9 +96,14 @@ def _walk(tree: Tree, element: Element, path: tuple[str, ...], inherited: list[s
                 _walk(tree, child, (*path, name), [])
 
 
+def parse_xml(content: bytes) -> Element:
+    """Python's own writer may declare `utf8`, which its parser takes for an encoding of single bytes."""
+    return ElementTree.fromstring(re.sub(rb"(?i)(encoding=.utf)_?8", rb"\1-8", content.lstrip(), count=1))
+
+
 def read_tree(content: bytes) -> Tree:
     try:
-        root = ElementTree.fromstring(content.lstrip())
+        root = parse_xml(content)
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise _unreadable(str(error), str(error)) from None
     config = root if root.tag.rpartition("}")[2] == "config" else root.find("{*}config")

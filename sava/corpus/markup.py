@@ -11,12 +11,14 @@ from sava.core.documents import Content, Section
 
 BLOCKS = re.compile(
     r"p|div|li|[uod]l|d[dt]|tr|table|br|hr|blockquote|section|article|main|header|footer|figcaption|caption|summary"
-    r"|ac:(task|rich-text-body|structured-macro)"
+    r"|ac:(task|rich-text-body|adf-content)"
 )
-UNSEEN = {"script", "style", "nav", "template", "noscript", "svg", "ac:parameter", "ac:task-id", "ac:task-status"}
+CODE = {"pre", "ac:plain-text-body"}
+UNSEEN = {"script", "style", "nav", "template", "noscript", "svg"}
+UNSEEN |= {"ac:task-id", "ac:task-uuid", "ac:task-status", "ac:placeholder", "ac:adf-attribute", "ac:adf-fallback"}
 _CDATA = re.compile(r"<!\[CDATA\[(.*?)]]>", re.DOTALL)
 _POWER = re.compile(r"[-+−–]?\d+")
-_SELF_CLOSED = re.compile(r"<((?:ac|ri):[\w-]+)([^<>]*)/>")
+_SELF_CLOSED = re.compile(r"<((?:ac|ri):[\w-]+|time\b)([^<>]*)/>")
 _TYPOGRAPHY = str.maketrans({"\xad": None, "\u200b": None, "\u2011": "-"})
 
 
@@ -47,53 +49,69 @@ class Outline:
         return Content(title=self._title, sections=tuple(sections))
 
 
-def read_html(markup: str, title: str = "") -> Content:
-    """Confluence's storage format too, which is XML: an HTML parser would drop its CDATA and misnest its tags."""
-    markup = _SELF_CLOSED.sub(r"<\1\2></\1>", _CDATA.sub(lambda data: f"<pre>{html.escape(data[1])}</pre>", markup))
-    tree = LexborHTMLParser(markup)
-    named = tree.css_first("head > title")
-    outline, words = Outline(title or (named.text() if named else "")), list[str]()
-    step = ""  # the number of a list's item, until its first paragraph ends
+class _Reader:
+    """Walks a page's tree into an outline."""
 
-    def end_paragraph() -> None:
-        nonlocal step
-        if text := "".join(words).strip().removesuffix("|"):
-            outline.paragraph(step + text)
-            step = ""
-        words.clear()
+    def __init__(self, outline: Outline) -> None:
+        self._outline, self._words = outline, list[str]()
+        self._step = ""  # the number of a list's item, until its first paragraph ends
 
-    def walk(parent: LexborNode, in_row: bool) -> None:
-        nonlocal step
-        start = (parent.attributes.get("start") or "") if parent.tag == "ol" else ""
+    def end_paragraph(self) -> None:
+        if text := "".join(self._words).strip().removesuffix("|"):
+            self._outline.paragraph(self._step + text)
+            self._step = ""
+        self._words.clear()
+
+    def walk(self, parent: LexborNode, in_row: bool = False) -> None:
+        """A row stays one line, or its cells would lose their meaning."""
+        start = parent.attributes.get("start") or ""
         numbers = itertools.count(int(start) if start.isdecimal() else 1)
         for node in parent.iter(include_text=True):
             tag = node.tag or ""
-            if tag == "-text":
-                words.append(node.text())
+            if (words := self._inline(node, tag)) is not None:
+                self._words.append(words)
             elif re.fullmatch("h[1-6]", tag):
-                end_paragraph()
-                outline.heading(int(tag[1]), node.text())
-            elif tag == "pre" and not in_row:
-                end_paragraph()
-                outline.paragraph(node.text(), keep_lines=True)
-            elif tag == "sup" and "".join(words[-3:])[-1:].isdecimal() and _POWER.fullmatch(node.text().strip()):
-                words.append(f"^{node.text()}")  # or 10⁵ would read as 105
-            elif tag in ("s", "del", "strike"):  # what is struck out must not be quoted as if it held
-                words.append(f"~~{node.text()}~~")
-            elif tag == "ri:page":
-                words.append(node.attributes.get("ri:content-title") or "")
+                self.end_paragraph()
+                self._outline.heading(int(tag[1]), node.text())
+            elif tag in CODE and not in_row:
+                self.end_paragraph()
+                self._outline.paragraph(node.text(), keep_lines=True)
+            elif BLOCKS.fullmatch(tag) and not in_row:
+                self.end_paragraph()
+                if tag == "li" and parent.tag == "ol":
+                    self._step = f"{next(numbers)}) "
+                self.walk(node, tag == "tr")
+                self.end_paragraph()
             elif tag not in UNSEEN and not tag.startswith("-"):
-                block = BLOCKS.fullmatch(tag)
-                if block and not in_row:
-                    end_paragraph()
-                if tag == "li" and parent.tag == "ol" and not in_row:
-                    step = f"{next(numbers)}) "
-                walk(node, in_row or tag == "tr")  # a row stays one line, or its cells would lose their meaning
-                if block and not in_row:
-                    end_paragraph()
-                words.append(" | " if tag in ("td", "th") else " " if block else "")
+                self.walk(node, in_row)
+                self._words.append(" | " if tag in ("td", "th") else " " if BLOCKS.fullmatch(tag) else "")
 
+    def _inline(self, node: LexborNode, tag: str) -> str | None:
+        """The words that stand for the whole of a node, if any do."""
+        match tag:
+            case "-text":
+                return node.text()
+            case "sup" if "".join(self._words[-3:])[-1:].isdecimal() and _POWER.fullmatch(node.text().strip()):
+                return f"^{node.text()}"  # or 10⁵ would read as 105
+            case "s" | "del" | "strike":
+                return f"~~{node.text()}~~"  # what is struck out must not be quoted as if it held
+            case "time":
+                return node.text() or node.attributes.get("datetime")
+            case "ac:link" if node.text().strip():
+                return node.text()
+            case "ri:page":
+                return node.attributes.get("ri:content-title")
+            case "ac:parameter":  # a macro shows its title, such as a status, and an issue's key
+                return f"{node.text()} " if node.attributes.get("ac:name") in ("title", "key") else ""
+        return None
+
+
+def read_html(markup: str, title: str = "") -> Content:
+    """Confluence's storage format too, which is XML: an HTML parser would drop its CDATA and misnest its tags."""
+    tree = LexborHTMLParser(_SELF_CLOSED.sub(r"<\1\2></\1>", _CDATA.sub(lambda data: html.escape(data[1]), markup)))
+    named = tree.css_first("head > title")
+    reader = _Reader(outline := Outline(title or (named.text() if named else "")))
     if tree.body:
-        walk(tree.body, False)
-    end_paragraph()
+        reader.walk(tree.body)
+    reader.end_paragraph()
     return outline.content()

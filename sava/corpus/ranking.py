@@ -79,9 +79,8 @@ def judge(question: Question, chunks: Sequence[Chunk]) -> list[Judged]:
     for chunk, count, in_text, in_heading in zip(chunks, counts, matches, matches[len(chunks) :], strict=False):
         evidence = _evidence(question, chunk, count, in_text, in_heading)
         score, odds = float(np.dot(RANK, evidence)), float(np.dot(ANSWERS, evidence)) + question.prior
-        if (
-            len(in_text) and in_text.min() > SYNONYM - 0.01
-        ):  # the model may not know the jargon, but every word is there
+        # The model may not know the jargon, but every word is there.
+        if len(in_text) and in_text.min() > SYNONYM - 0.01:
             odds = max(odds, 0)
         if wanted:
             held = {part for name in names(chunk.wording) for part in (name, name.partition(".")[0])}

@@ -15,7 +15,10 @@ from sava.corpus.pdf import read_pdf
 LARGEST_UNPACKED_BYTES = 500 * 2**20
 LONGEST_TEXT = 20_000_000
 OFFICE_CONTAINER = b"\xd0\xcf\x11\xe0"
-_FRONT_MATTER = re.compile(r"---\n((?:[\w-]+:.*\n)(?:.*\n)*?)---\n")
+_FRONT_MATTER = re.compile(r"---[ \t]*\n((?:[\w-]+:.*\n)(?:.*\n)*?)---[ \t]*\n")
+_TITLE = re.compile(r"^title:\s*['\"]?(.*?)['\"]?[ \t]*$", re.MULTILINE)
+_PARAGRAPH_END = re.compile(r"\n\s*\n|\n(?=[ \t]*(?:\d\d?[.)]|[•*-]) )")  # an empty line, or a list's next item
+_COLOUR = re.compile(r"\x1b\[[\d;]*m")  # as in a saved console log
 
 
 def read_document(name: str, file: bytes) -> Content:
@@ -43,12 +46,13 @@ def _text(file: bytes) -> str:
     text = file.decode("utf-8-sig", errors="surrogateescape")
     if re.search("[\0\udc80-\udcff]", text):
         raise unreadable("it is not UTF-8 text: save it as UTF-8", "это не текст в UTF-8: сохраните его в UTF-8")
-    return "\n".join(text.replace("\xa0", " ").splitlines())  # a no-break space would not end a list's mark
+    text = _COLOUR.sub("", text).replace("\xa0", " ")  # a no-break space would not end a list's mark
+    return "\n".join(text.splitlines())
 
 
 def _plain(file: bytes) -> Content:
     outline = Outline()
-    for paragraph in re.split(r"\n\s*\n", _text(file)):
+    for paragraph in _PARAGRAPH_END.split(_text(file)):
         outline.paragraph(paragraph)
     return outline.content()
 
@@ -58,7 +62,7 @@ def _markdown(file: bytes) -> Content:
 
     text, title = _text(file) + "\n", None
     if front := _FRONT_MATTER.match(text):
-        text, title = text[front.end() :], re.search(r"^title:\s*['\"]?(.*?)['\"]?$", front[1], re.MULTILINE)
+        text, title = text[front.end() :], _TITLE.search(front[1])
     # Operators write <name> for a placeholder, which HTML would swallow.
     parser = MarkdownIt().enable("table").disable("html_inline")
     return read_html(parser.render(text), title[1] if title else "")

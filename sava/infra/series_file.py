@@ -5,21 +5,18 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from datetime import UTC, datetime
-from functools import lru_cache
-from itertools import islice, pairwise
+from itertools import islice
 from pathlib import Path
 
-from dateutil import parser
+from sava.infra.series_times import SERIAL_1970, SERIAL_2100, Spelling, Times, iso_s
 
-EPOCH, HEAD_LINES = datetime(1970, 1, 1, tzinfo=UTC), 2000
-SERIAL_1970 = 25_569
-NAIVE_EPOCH = EPOCH.replace(tzinfo=None)
+HEAD_LINES = 2000
+DATE_NAMES = ("date", "дата")
 TIME_NAMES = ("timestamp", "time stamp", "datetime", "date time", "time", "date", "secs", "время", "дата")
 VALUE_NAMES = ("value", "val", "значение")
-CLOCK = re.compile(r"(.*?)[\sT,]*(?<!\d)(\d\d?):(\d\d)(?::(\d\d(?:[.,]\d+)?))?\s*(?:([ap])\.?m\.?)?\s*(.*)", re.I)
 DATED = re.compile(r"\d[-./]\d+[-./]\d|\d:\d\d|^\d+([.,]\d+)?(e\+?\d+)?$|[a-z]{3}.*\d{4}$|^\d+-[a-z]{3}-\d+$", re.I)
 NUMBERED = re.compile(r"\d|^nan$", re.I)
+LEDGER_NEGATIVE = re.compile(r"\((\d[^()]*)\)|(\d.*)-")  # (0.75) and 0.75-
 DECIMAL_POINT = re.compile(r"\.(\d{1,2}|\d{4,})(\D|$)|,\d{3}\.|^[-+]?(0|\d{4,})\.")
 DECIMAL_COMMA = re.compile(r",(\d{1,2}|\d{4,})(\D|$)|\.\d{3},|^[-+]?(0|\d{4,}),|\s\d{3},")
 
@@ -45,14 +42,22 @@ class SeriesFile:
         self._time: slice
         self._time, self._value = _columns(header, data, column) if data else (slice(0, 1), 1)
         self._width = len(header) if self._delimiter == "," else 0
-        values = [row[self._value] for row in data if len(row) > self._value]
+        values = [_signed(row[self._value]) for row in data if len(row) > self._value]
         self._comma = any(map(DECIMAL_COMMA.search, values)) or (
             self._delimiter == ";" and not any(map(DECIMAL_POINT.search, values))
         )
+        self._times = Times(self._data_lines, serial=self._counts_days(header, data))
+
+    def _counts_days(self, header: list[str], data: list[list[str]]) -> bool:
+        """Seconds since midnight are of the same size as a spreadsheet's days, but step further and are no date."""
         days = [self._number("".join(row[self._time])) for row in data[:2]]
-        self._serial = len(days) == 2 and SERIAL_1970 < days[0] < 73_000 and abs(days[1] - days[0]) < 0.05
-        self._day_first: bool | None = None
-        self._parse_date = lru_cache(maxsize=1024)(self._date_s)
+        if len(days) < 2 or not SERIAL_1970 < days[0] < SERIAL_2100:
+            return False
+        return abs(days[1] - days[0]) < 0.05 or any(name in DATE_NAMES for name in header[self._time])
+
+    def _data_lines(self) -> Iterator[str]:
+        with self._path.open(encoding=self._encoding) as stream:
+            yield from islice(stream, self._first, None)
 
     def _split(self, lines: Iterator[str]) -> "csv.Reader":  # type: ignore[name-defined]
         return csv.reader(lines, delimiter=self._delimiter, skipinitialspace=True)
@@ -60,7 +65,7 @@ class SeriesFile:
     def __iter__(self) -> Iterator[tuple[str, float, float]]:
         """Each sample's timestamp as it is spelt and as Unix time, and its value."""
         time, column, width, count = self._time, self._value, self._width or math.inf, 0
-        seconds: Callable[[str], float] = _iso_s
+        seconds: Spelling = iso_s  # the last that worked
         number: Callable[[str], float] = (lambda cell: float(cell.replace(",", "."))) if self._comma else float
         with self._path.open(encoding=self._encoding, newline="") as stream:
             rows = self._split(stream)
@@ -81,14 +86,19 @@ class SeriesFile:
                     if row[0].startswith("#") or (stamp.strip().isalpha() and count):  # or a row of totals
                         self.skipped += 1
                         continue
-                    seconds, time_s = self._spelling(stamp, rows.line_num)
+                    time_s = (seconds := self._spelling(stamp, rows.line_num))(stamp)
                 count += 1
                 yield stamp, time_s, value
         if self.skipped and not count:
             raise Unreadable("none of its values is a number")
 
+    def _spelling(self, stamp: str, line: int) -> Spelling:
+        if spelling := self._times.spelling_of(stamp):
+            return spelling
+        raise Unreadable(f"line {line}: {stamp[:60]!r} is not a time; write it as 2024-03-15 14:05:00")
+
     def _number(self, cell: str) -> float:
-        cell = re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", cell)).replace("−", "-")
+        cell = _signed(re.sub(r"[\s'’]", "", unicodedata.normalize("NFKC", cell)))
         if "," in cell and (self._comma or DECIMAL_COMMA.search(cell)):
             cell = cell.replace(".", "").replace(",", ".")
         try:
@@ -96,38 +106,11 @@ class SeriesFile:
         except ValueError:
             return math.nan
 
-    def _spelling(self, stamp: str, line: int) -> tuple[Callable[[str], float], float]:
-        for seconds in (_iso_s, _serial_s if self._serial else _epoch_s, self._written_s):
-            try:
-                return seconds, seconds(stamp)
-            except (ValueError, OverflowError):
-                continue
-        raise Unreadable(f"line {line}: {stamp[:60]!r} is not a time; write it as 2024-03-15 14:05:00")
 
-    def _written_s(self, stamp: str) -> float:
-        if not (parts := CLOCK.fullmatch(stamp.strip())):
-            return self._parse_date(stamp, "")
-        date, hour, minute, second, half, rest = parts.groups()
-        hours = int(hour) % 12 + 12 * (half in "pP") if half else int(hour)
-        return self._parse_date(date, rest) + 3600 * hours + 60 * int(minute) + float((second or "0").replace(",", "."))
-
-    def _date_s(self, date: str, rest: str) -> float:
-        if self._day_first is None and re.match(r"\d\d?[-./]\d\d?[-./]", date):
-            self._day_first = self._is_day_first()
-        return _midnight_s(f"{date} 00:00 {rest}", bool(self._day_first) and not date[:4].isdigit())
-
-    def _is_day_first(self) -> bool:
-        """Is 01/02 in January? The reading in which the file's days lie closest together is the right one."""
-        with self._path.open(encoding=self._encoding) as stream:
-            found = map(re.compile(r"(?<!\d)\d\d?([-./])\d\d?\1\d{2,4}").search, islice(stream, self._first, None))
-            dates = list(dict.fromkeys(date[0] for date in found if date))
-
-        def spread(day_first: bool) -> float:
-            if any(int(re.split(r"\D", date)[day_first]) > 12 for date in dates):
-                return math.inf
-            return sum(abs(b - a) for a, b in pairwise(_midnight_s(date, day_first) for date in dates))
-
-        return (spread(True), "/" in dates[0]) < (spread(False), "/" not in dates[0])
+def _signed(cell: str) -> str:
+    """With a plain minus in front, if it is negative."""
+    negative = LEDGER_NEGATIVE.fullmatch(cell := cell.replace("−", "-"))
+    return f"-{negative[1] or negative[2]}" if negative else cell
 
 
 def _is_data(row: list[str]) -> bool:
@@ -173,31 +156,3 @@ def _columns(header: list[str], data: list[list[str]], wanted: str | None) -> tu
             f"no column `{wanted or 'value'}`; choose one with --column: {', '.join(header) or 'no header'}"
         )
     return time, others[0]
-
-
-def _iso_s(stamp: str) -> float:
-    """A time with no zone is taken as UTC, so that the result does not depend on this computer."""
-    if stamp[4:5] != "-":  # Python would read the digits of a Unix time as a date
-        raise ValueError(stamp)
-    at = datetime.fromisoformat(stamp)
-    return (at - (EPOCH if at.tzinfo else NAIVE_EPOCH)).total_seconds()
-
-
-def _epoch_s(stamp: str) -> float:
-    count = float(stamp.replace(",", "."))
-    if not 0 <= count < 1e20:
-        raise ValueError(stamp)
-    while count > 1e11:  # milli-, micro- or nanoseconds
-        count /= 1000
-    return count
-
-
-def _serial_s(stamp: str) -> float:
-    """A spreadsheet's days since 1900."""
-    return round((float(stamp.replace(",", ".")) - SERIAL_1970) * 86_400, 3)
-
-
-def _midnight_s(text: str, day_first: bool) -> float:
-    # Within one file a named zone is a constant shift, which changes nothing that is found.
-    at = parser.parse(text, default=NAIVE_EPOCH, dayfirst=day_first, tzinfos=lambda _, offset_s: offset_s or 0)
-    return (at - (EPOCH if at.tzinfo else NAIVE_EPOCH)).total_seconds()

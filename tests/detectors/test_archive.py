@@ -49,6 +49,17 @@ def test_an_unclear_file_names_the_cause(tmp_path, text, cause):
         read(tmp_path, text)
 
 
+@pytest.mark.parametrize("cell", ["(0.75)", "0.75-", "−0.75", '"(0,750)"', '"0,750 -"'])
+def test_a_negative_number_is_read_however_a_spreadsheet_shows_it(tmp_path, cell):
+    assert read(tmp_path, f"timestamp,value\n1710287999,2\n1710288000,{cell}\n") == [(0, 2), (1, -0.75)]
+
+
+@pytest.mark.parametrize(("name", "step_s"), [("Дата", 86_400), ("secs", 1)])
+def test_whole_numbers_are_days_in_a_column_of_dates(tmp_path, name, step_s):
+    (first_s, _), (second_s, _) = read(tmp_path, f"{name},value\n45363,1\n45364,2\n")
+    assert second_s - first_s == step_s
+
+
 def test_a_column_can_be_chosen(tmp_path):
     assert read(tmp_path, "timestamp,X,Y [mm]\n1710287999,1,2\n", column="Y [mm]") == [(0, 2)]
 

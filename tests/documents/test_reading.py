@@ -29,6 +29,7 @@ HTML = "<title>Насосы</title><script>x()</script><h2>Пуск</h2><p>На�
     [
         ("a.md", "# Насосы\n\n## Пуск\n\nНажмите **Start**.".encode()),
         ("a.MD", "\ufeff---\r\ntitle: Насосы\r\n---\r\n## Пуск\r\nНажмите\r\nStart.".encode()),
+        ("a.md", "--- \ntitle: 'Насосы' \n--- \n## Пуск \nНажмите Start. ".encode()),
         ("a.rst", "Насосы\n======\n\n.. _start:\n\nПуск\n----\n\nНажмите *Start*.".encode()),
         ("a.html", HTML.encode()),
         ("a.htm", f'<meta charset="windows-1251">{HTML}'.encode("cp1251")),
@@ -53,6 +54,28 @@ def test_confluence_macros_keep_their_code():
         f'<p>Run<ac:emoticon ac:name="x"/></p><ac:structured-macro>{macro}</ac:plain-text-body></ac:structured-macro>'
     )
     assert read_document("1.html", page.encode()).sections[0].text == "Run\ncaput A:B <1>"
+
+
+@pytest.mark.parametrize(
+    ("stored", "text"),
+    [
+        ('<time datetime="2026-03-01" /> at noon', "2026-03-01 at noon"),
+        (
+            '<ac:structured-macro ac:name="status"><ac:parameter ac:name="colour">Red</ac:parameter>'
+            '<ac:parameter ac:name="title">OUT OF USE</ac:parameter></ac:structured-macro> now',
+            "OUT OF USE now",
+        ),
+        ('<ac:link><ri:page ri:content-title="Pumps" /></ac:link> first', "Pumps first"),
+        (
+            '<ac:link><ri:page ri:content-title="Pumps" />'
+            "<ac:plain-text-link-body><![CDATA[the <list>]]></ac:plain-text-link-body></ac:link> first",
+            "the <list> first",
+        ),
+        ("<ac:placeholder>Type the limit here</ac:placeholder>5 A", "5 A"),
+    ],
+)
+def test_a_confluence_sentence_reads_as_it_is_shown(stored, text):
+    assert read_document("1.html", f"<p>Note: {stored}.</p>".encode()).sections[0].text == f"Note: {text}."
 
 
 def test_rst_keeps_unknown_directives_and_reads_no_other_file(tmp_path):
@@ -102,6 +125,8 @@ def test_chunks_lose_nothing_and_stay_small(parts):
         ("a.md", "1. Close\n\nThen:\n\n2. Lock", "1) Close\nThen:\n2) Lock"),
         ("a.rst", "3.\xa0Close\n4.\xa0Lock", "3) Close\n4) Lock"),
         ("a.html", "10<sup>5</sup> or 10<sup>-7</sup> Pa, 5<sup>th</sup>", "10^5 or 10^-7 Pa, 5th"),
+        ("a.txt", "To stop:\n1. Close the\n   valve\n2. Lock", "To stop:\n1. Close the valve\n2. Lock"),
+        ("a.txt", "\x1b[31;1mERROR\x1b[0m in dbLoad", "ERROR in dbLoad"),
         ("a.html", "At most <s>50</s> 30 A", "At most ~~50~~ 30 A"),
         ("a.txt", "Настрои\u0306ка кли\xadстрона RF\u2011K1", "Настройка клистрона RF-K1"),
     ],

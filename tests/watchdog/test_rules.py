@@ -159,6 +159,12 @@ def test_a_bad_tree_is_refused_with_its_cause(content, cause):
         read_tree(content)
 
 
+def test_a_tree_as_python_writes_it_may_be_in_russian(tmp_path):
+    tree = "<?xml version='1.0' encoding='utf8'?><config name='Зал'><pv name='A'/></config>".encode()
+    (tmp_path / "a.xml").write_bytes(tree)
+    assert read_tree(tree).name == read_tree(whole_tree(tmp_path / "a.xml")).name == "Зал"
+
+
 def test_includes_are_read_beside_the_file(tmp_path):
     main = '<config><include xmlns="http://www.w3.org/2001/XInclude" href="{}" xpointer="element(/1/1)"/></config>'
     (tmp_path / "rf.xml").write_text('<config><component name="RF"><pv name="A"/></component></config>')

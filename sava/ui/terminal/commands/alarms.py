@@ -34,13 +34,15 @@ def _pointed(root: Element, pointer: str) -> Element | None:
 
 def _whole(path: Path, above: tuple[Path, ...], opened: list[int]) -> Element:
     """The file with its includes in place."""
+    from sava.core.alarm_tree import parse_xml
+
     opened.append(path.stat().st_size)
     if path in above:
         raise Stop(f"{path} includes itself.")
     if sum(opened) > LARGEST_BYTES or len(opened) > MOST_FILES:
         raise Stop(f"The tree is over 20 MB or {MOST_FILES} files.")
     try:
-        root = ElementTree.fromstring(path.read_bytes().lstrip())
+        root = parse_xml(path.read_bytes())
     except (ElementTree.ParseError, ValueError, LookupError) as error:
         raise Stop(f"{path} can't be read as XML: {error}.") from None
     for parent, place, include in [(p, i, c) for p in root.iter() for i, c in enumerate(p) if c.tag == INCLUDE]:
