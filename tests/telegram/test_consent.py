@@ -26,7 +26,7 @@ def test_taps_at_once_and_a_late_one_make_one_put_and_all_are_answered(site, tel
     eventually(lambda: not buttons(card))
     presses.append(boris.presses(proposal, "Confirm"))
     anna.sees("already confirmed")
-    assert set(presses) <= set(telegram.answers)
+    eventually(lambda: set(presses) <= set(telegram.answers))
     assert (len(writes_of(site, anna.name)), writes_of(site, boris.name)) == (1, [])
 
 
@@ -52,6 +52,7 @@ def test_a_yes_counts_only_if_it_was_typed_in_sight_of_that_proposal(site, teleg
     anna.says(RAISE), anna.says("yes")  # both wait in Telegram's queue
     telegram.away = False
     refusal = anna.sees("nothing was confirmed")
+    anna.sees(KICK)  # a slow proposal comes after the refusal
     forwarded = {"type": "hidden_user", "date": 1, "sender_user_name": "Boris"}
     for fields in ({"forward_origin": forwarded}, {"quoting": refusal}, {"date": int(time.time()) - 60}):
         assert "nothing was confirmed" in anna.asks("yes", **fields)["text"]

@@ -81,10 +81,19 @@ def test_an_old_message_is_not_acted_on_and_a_repeated_update_acts_once(site, te
     assert [entry["text"] for entry in site.json("log") if entry["operator"] == anna.name] == ["said once"]
 
 
-def test_photos_land_in_the_logbook_by_caption_by_button_and_by_reply(site, person):
+def test_an_update_that_aiogram_cannot_read_holds_up_no_other(telegram, person):
+    anna = person()
+    anna.says("Forwarded long ago", forward_origin={"type": "hidden_user", "date": 1})  # with no sender's name
+    assert "PK3" in anna.asks(READ)["text"]
+
+
+def test_photos_land_in_the_logbook_by_caption_by_button_and_by_reply(site, telegram, person):
     anna, red, green, blue = person(), jpeg("red"), jpeg("green"), jpeg("blue")
+    telegram.away = True  # so that the album comes in one batch, however slow the polling
     anna.says(**anna.photo(red), caption="Log: a leak under the pump", media_group_id="1")
-    anna.asks(**anna.photo(green), media_group_id="1")
+    anna.says(**anna.photo(green), media_group_id="1")
+    telegram.away = False
+    anna.sees("Logged")
     bare = anna.says(**anna.photo(blue))
     anna.presses(question := anna.sees("What shall I do"), "Into the logbook")
     anna.sees("Logged", after=question)

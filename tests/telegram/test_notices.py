@@ -1,6 +1,6 @@
 """What SAVA says first."""
 
-from sava.core.reply import Offer, Plot, Series, Source, ToolCall
+from sava.core.reply import File, Offer, Plot, Series, Source, ToolCall
 from tests.support.installation import eventually
 from tests.support.notices import issue, notice
 
@@ -50,6 +50,12 @@ def test_long_text_arrives_whole_as_text_with_its_sources(site, telegram, person
     assert not telegram.rejections
     issue(site, notice([anna.name], "\n".join([line] * 5000)))
     assert anna.sees(kind="document")["content"].decode().count(line) == 5000
+
+
+def test_a_file_arrives_whatever_its_name(site, person):
+    anna, file = person(), site.http.post("/api/files?name=two%0Alines.txt", content=b"trace").json()
+    issue(site, notice([anna.name], "Attached", File(**file)))
+    assert anna.sees(kind="document")["content"] == b"trace"
 
 
 def test_notices_and_a_runs_outcome_outlast_an_outage_and_a_restart_once_each_but_not_a_removal(site, telegram, person):

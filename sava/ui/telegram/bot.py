@@ -28,7 +28,7 @@ from sava.ui.telegram.runs import Runs
 from sava.ui.telegram.screen import Screen
 from sava.ui.telegram.visit import Languages, Visit, app_language, chat_of
 
-POLL_S, ALBUM_S, IN_ORDER_S, MOST_WAITING = 25, 1, 3, 30
+ALBUM_S, IN_ORDER_S, MOST_WAITING = 1, 3, 30
 COMMAND = re.compile(r"/(\w+)(?:@(\w+))?(?:\s+|$)(.*)", re.S)
 STRANGER = Text(
     en="This bot is private. If you work here, ask the administrator to run: sava telegram link YOUR-NAME {}",
@@ -48,7 +48,7 @@ class TelegramBot:
         self._buttons = Buttons(gateway, self._screen, self._runs)
         self._username = ""
         self._tasks: set[asyncio.Task[None]] = set()
-        self._albums: dict[str, list[Message]] = {}
+        self._albums: dict[tuple[int, str | None], list[Message]] = {}  # by chat and media group
         self._waiting: dict[int, list[asyncio.Task[None]]] = {}  # each account's messages, in order
 
     async def run(self) -> None:
@@ -85,22 +85,19 @@ class TelegramBot:
             self._spawn(self._runs.settle())
 
     async def _poll(self) -> None:
-        offset, away_s = None, 0.0
+        away_s = 0.0
         while True:
             try:
                 if not self._username:
                     self._username = (await self._line.call(methods.GetMe(), patient=False)).username or ""
                     self._spawn(self._offer_commands())
-                # An edited message is not a new request.
-                ask = methods.GetUpdates(offset=offset, timeout=POLL_S, allowed_updates=["message", "callback_query"])
-                updates, away_s = await self._line.call(ask, patient=False), 0
+                updates, away_s = await self._line.updates(), 0
             except (Away, Declined) as error:
                 if not away_s:
                     logger.warning("Telegram is away, and will be tried until it answers: %s", error)
                 away_s += await pause(away_s)
                 continue
             for update in updates:
-                offset = update.update_id + 1
                 if update.callback_query:
                     self._spawn(self._on_press(update.callback_query))
                 elif update.message:
@@ -112,14 +109,16 @@ class TelegramBot:
             await self._line.call(methods.SetMyCommands(commands=menu, language_code=code))
 
     def _queue(self, message: Message) -> None:
-        if message.media_group_id in self._albums:
-            return self._albums[message.media_group_id].append(message)
+        if (group := (message.chat.id, message.media_group_id)) in self._albums:
+            self._albums[group].append(message)
+            return
         album, account = [message], message.from_user.id if message.from_user else 0
         waiting = self._waiting.setdefault(account, [])
         if len(waiting) >= MOST_WAITING:
-            return logger.warning("Telegram account %d writes faster than it can be answered", account)
+            logger.warning("Telegram account %d writes faster than it can be answered", account)
+            return
         if message.media_group_id:
-            self._albums[message.media_group_id] = album
+            self._albums[group] = album
 
         def leave(task: asyncio.Task[None]) -> None:
             waiting.remove(task)
@@ -127,13 +126,13 @@ class TelegramBot:
                 del self._waiting[account]
 
         waiting.append(self._spawn(self._on_message(album, waiting[-1:])))
-        return waiting[-1].add_done_callback(leave)
+        waiting[-1].add_done_callback(leave)
 
     async def _on_message(self, album: list[Message], earlier: list[asyncio.Task[None]]) -> None:
         message, site = album[0], self._site
         if message.media_group_id:  # its photos come one by one
             await asyncio.sleep(ALBUM_S)
-            del self._albums[message.media_group_id]
+            del self._albums[message.chat.id, message.media_group_id]
         if earlier and not (await site.state(MACHINE)).running:  # during a run, a "stop" waits for nothing
             await asyncio.wait(earlier, timeout=IN_ORDER_S)
         state, user, chat = await site.state(TELEGRAM), message.from_user, chat_of(message)

@@ -17,15 +17,17 @@ from aiogram.exceptions import (
     TelegramMigrateToChat,
     TelegramRetryAfter,
 )
-from aiogram.methods import GetFile, SendChatAction, TelegramMethod
+from aiogram.methods import GetFile, GetUpdates, SendChatAction, TelegramMethod
+from aiogram.types import Update
 from aiohttp import ClientError
+from pydantic import ValidationError
 
 from sava.core.telegram import TelegramSettings
-from sava.core.values import Failed, Refused
+from sava.core.values import Failed, Refused, first_cause
 
 Result = TypeVar("Result")
 LARGEST_DOWNLOAD_BYTES = 20 * 2**20
-PATIENCE_S = 600
+PATIENCE_S, POLL_S = 600, 25
 logger = logging.getLogger(__name__)
 
 
@@ -35,6 +37,12 @@ class Declined(Exception):
 
 class Away(Exception):
     """Telegram did not answer, or not to this token."""
+
+
+class GetRawUpdates(GetUpdates):
+    """aiogram fails a whole batch for one update that it can't read, and Telegram sends that batch for a day."""
+
+    __returning__ = list[dict[str, Any]]  # type: ignore[assignment]
 
 
 class Pace:
@@ -59,6 +67,22 @@ class Line:
         self._overall = Pace(1 / 20, 5)
         self._private: dict[int, Pace] = defaultdict(lambda: Pace(1, 4))
         self._groups: dict[int, Pace] = defaultdict(lambda: Pace(4, 4))
+        self._offset: int | None = None
+
+    async def updates(self) -> list[Update]:
+        """Wait for the next ones. Asking again tells Telegram that these were taken."""
+        # An edited message is not a new request.
+        ask = GetRawUpdates(offset=self._offset, timeout=POLL_S, allowed_updates=["message", "callback_query"])
+        batch: list[Any] = await self.call(ask, patient=False)
+        # Not kept through a silence: after a week of it, ids start again at random.
+        self._offset = batch[-1]["update_id"] + 1 if batch else None
+        updates = []
+        for raw in batch:
+            try:
+                updates.append(Update.model_validate(raw, context={"bot": self.bot}))
+            except ValidationError as error:
+                logger.warning("A Telegram update could not be read, and is left out: %s", first_cause(error))
+        return updates
 
     async def call(self, method: TelegramMethod[Result], *, urgent: bool = False, patient: bool = True) -> Result:
         """What is urgent does not wait its turn. Raises `Declined`, or `Away` when patience runs out."""

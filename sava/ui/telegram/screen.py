@@ -133,7 +133,8 @@ class Screen:
             name, kind, content = "plot.png", "image/png", await picture(block)
         else:
             content = await (await self.site.port(Blobs)).get(block.sha256) or b""
-            name, kind = block.name, block.media_type.partition(";")[0]
+            name = "".join(filter(str.isprintable, block.name))  # it goes into a header
+            kind = block.media_type.partition(";")[0]
         file, place = BufferedInputFile(content, name), _place(chat)
         # Telegram takes as a document what it declines as a photo, such as a long strip.
         ways: list[Any] = [methods.SendDocument(**place, document=file)]
