@@ -42,7 +42,7 @@ class Away(Exception):
 class GetRawUpdates(GetUpdates):
     """aiogram fails a whole batch for one update that it can't read, and Telegram sends that batch for a day."""
 
-    __returning__ = list[dict[str, Any]]  # type: ignore[assignment]
+    __returning__ = list[dict[str, Any]]
 
 
 class Pace:
