@@ -22,6 +22,9 @@ class ModelSettings(Setting):
     window_tokens: int = Field(default=4096, ge=1024, description="The context that the server was started with.")
     answer_tokens: int = Field(default=500, ge=16, description="The longest answer; at most a quarter of the window.")
     vision: bool = Field(default=False, description="Whether the model takes images.")
+    openai_reasoning: bool = Field(
+        default=False, description="Whether it is a reasoning model of OpenAI's, which refuses the usual parameters."
+    )
     seconds: float = Field(default=30, gt=0, le=120, description="The most time that one request spends on the model.")
     tokens: int = Field(default=30_000, ge=1024, description="The most tokens, in and out, for one request.")
     rounds: int = Field(default=4, ge=1, le=20, description="How often one request may go back to the model.")

@@ -17,16 +17,18 @@ _THOUGHTS = re.compile(r"^.*</think>|<think>.*", re.DOTALL)
 
 class ModelServer:
     def __init__(self, settings: ModelSettings) -> None:
-        self._settings, self._name = settings, settings.name
+        self._name, room = settings.name, settings.room_for_answer
+        # Ollama and older llama.cpp ignore `max_completion_tokens`, so it can't be sent to every server.
+        self._sampling = (
+            {"max_completion_tokens": room} if settings.openai_reasoning else {"max_tokens": room, "temperature": 0}
+        )
         # No key, proxy or redirect from elsewhere: the configured address is the only place that a request goes.
         direct = openai.DefaultAsyncHttpxClient(trust_env=False, follow_redirects=False)
         key = settings.api_key or "none"
         self._client = openai.AsyncOpenAI(base_url=settings.url, api_key=key, max_retries=0, http_client=direct)
         # These import their parts at first use, which must not happen on the event loop.
-        self._models, self._chat = (
-            self._client.models.with_raw_response,
-            self._client.chat.completions.with_raw_response,
-        )
+        self._models = self._client.models.with_raw_response
+        self._chat = self._client.chat.completions.with_raw_response
 
     async def close(self) -> None:
         await self._client.close()
@@ -42,21 +44,21 @@ class ModelServer:
             if len(names := await self.names()) != 1:
                 raise Failed("model_name", en="its name is not set", ru="не задано её имя")
             self._name = names[0]
-        body: dict[str, Any] = {"model": self._name, "messages": _wire(messages), "temperature": 0}
+        body: dict[str, Any] = {"model": self._name, "messages": _wire(messages), **self._sampling}
         body |= {"tools": list(tools)} if tools else {}
-        answer = await _json(self._chat.create(**body, max_tokens=self._settings.room_for_answer))
+        answer = await _json(self._chat.create(**body))
         try:
             choice, usage = answer["choices"][0], answer.get("usage") or {}
-            calls = (choice["message"].get("tool_calls") or [])[:MOST_CALLS]
+            calls = choice["message"].get("tool_calls") or []
             return Completion(
                 text=_storable(_THOUGHTS.sub("", (choice["message"].get("content") or "")[:LONGEST_ANSWER]).strip()),
-                calls=tuple(_asked(call["function"]) for call in calls),
-                cut_short=choice.get("finish_reason") == "length",
+                calls=tuple(_asked(call["function"]) for call in calls[:MOST_CALLS]),
+                cut_short=choice.get("finish_reason") == "length" or len(calls) > MOST_CALLS,
                 prompt_tokens=usage.get("prompt_tokens") or 0,
                 answer_tokens=usage.get("completion_tokens") or 0,
             )
         except (LookupError, TypeError, AttributeError, ValueError):
-            raise _nonsense(str(answer)) from None
+            raise _complaint(str(answer)) or _nonsense() from None
 
 
 def _asked(function: dict[str, Any]) -> Asked:
@@ -99,15 +101,21 @@ async def _json(request: Awaitable[Any]) -> Any:
     except (openai.AuthenticationError, openai.PermissionDeniedError):
         raise Failed("model_key", en="its server refuses the key", ru="её сервер не принимает ключ") from None
     except openai.APIStatusError as error:
-        if (failure := _nonsense(error.response.text)).problem.code == "model_window":
-            raise failure from None
         status = error.status_code
-        raise Failed("model_error", en=f"its server answered {status}", ru=f"её сервер ответил {status}") from None
+        other = Failed("model_error", en=f"its server answered {status}", ru=f"её сервер ответил {status}")
+        raise _complaint(error.response.text) or other from None
     except (ValueError, RecursionError):
         raise _nonsense() from None
 
 
-def _nonsense(body: str = "") -> Failed:
-    if re.search("exceed_context_size|maximum context length", body):
+def _complaint(body: str) -> Failed | None:
+    """What a setting can mend, in the words of llama.cpp, vLLM and OpenAI."""
+    if re.search("exceed_context_size|maximum context length|context_length_exceeded", body):
         return Failed("model_window", en="its window is smaller than configured", ru="её окно меньше заданного")
+    if re.search("unsupported_(?:parameter|value)", body):
+        return Failed("model_parameter", en="its server refuses a parameter", ru="её сервер не принимает параметр")
+    return None
+
+
+def _nonsense() -> Failed:
     return Failed("model_nonsense", en="its answer is unreadable", ru="её ответ не читается")

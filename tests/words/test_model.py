@@ -4,7 +4,9 @@ import json
 
 import pytest
 
+from sava.core.model import Message, ModelSettings
 from sava.core.window import tokens_in
+from sava.infra.model_server import ModelServer
 from tests.support.installation import Installation
 from tests.support.ioc import Ioc
 from tests.support.model import Raw, ScriptedModel, Slow, calls
@@ -176,6 +178,24 @@ def test_a_server_that_drops_the_prompt_is_not_believed(ask):
     assert reply["proposal"] is None and "cut the request short" in reply["text"]
 
 
+def test_no_part_of_an_answer_that_was_cut_short_is_proposed(ask):
+    cut = Raw(200, json.dumps({"choices": [{"message": calls(SET_A), "finish_reason": "length"}]}))
+    for answer in (cut, calls(*[READ_A] * 49, SET_A, ("SetPV", {"writes": [{"pv": "PS:B", "to": 5}]}))):
+        reply = ask(VAGUE, answer)
+        assert reply["calls"] == [] and "cut short" in reply["text"]
+
+
+@pytest.mark.parametrize(
+    ("reasoning", "sent"), [(False, {"max_tokens": 500, "temperature": 0}), (True, {"max_completion_tokens": 500})]
+)
+async def test_each_kind_of_model_gets_only_the_parameters_that_it_takes(model, reasoning, sent):
+    model.script()
+    server = ModelServer(ModelSettings(url=model.url, openai_reasoning=reasoning))
+    await server.complete([Message("user", "Hello")], [])
+    await server.close()
+    assert model.requests == [{"model": "scripted", "messages": [{"role": "user", "content": "Hello"}], **sent}]
+
+
 def test_the_budget_ends_a_model_that_goes_on(ask, model):
     reply = ask(VAGUE, then=lambda request: calls(("GetPV", {"pvs": ["PS:A"] * len(request["messages"])})))
     assert len(model.requests) == 4 and "budget" in reply["text"] and reply["readings"]
@@ -210,5 +230,9 @@ def test_doctor_says_what_to_fix(site, model):
     assert {name for name, found in findings(None).items() if found["ok"]} >= {"nats", "database", "epics", "model"}
     model.script("Pong")
     assert "--jinja" in findings(1)["model"]["text"]
+    model.script(Raw(400, '{"error": {"param": "max_tokens", "code": "unsupported_parameter"}}'))
+    assert "openai_reasoning" in findings(1)["model"]["text"]
+    model.script(Raw(200, '{"choices": [{"message": {"content": "<think>So"}, "finish_reason": "length"}]}'))
+    assert "answer_tokens" in findings(1)["model"]["text"]
     model.script(Raw(401, "{}"))
     assert "api_key" in findings(1)["model"]["text"]

@@ -22,6 +22,7 @@ FIXES = {
     "model_down": "Start it, or correct `url` in [model].",
     "model_key": "Correct `api_key` in [model].",
     "model_window": "Lower `window_tokens` in [model] to the server's context size.",
+    "model_parameter": "For a reasoning model of OpenAI's, set `openai_reasoning = true` in [model].",
 }
 TOOL_FLAGS = "llama.cpp needs --jinja, and vLLM --enable-auto-tool-choice with a parser that matches the model."
 PROBE = {
@@ -89,6 +90,11 @@ async def model(site: Site) -> str | None:
         if (code := failure.problem.code) == "unwell":
             raise
         raise _fault(f"The model at {settings.url} fails: {failure.problem.en}. {FIXES.get(code, fix)}") from None
+    if answer.cut_short and not answer.calls:
+        raise _fault(
+            "The model's answer was cut short before any call. If it thinks first, raise `answer_tokens` and "
+            f"`window_tokens` in [model], or turn its thinking off. Otherwise: {TOOL_FLAGS}"
+        )
     if not answer.calls:
         raise _fault(f"The model answers but calls no tools, so it can word answers and not route. {TOOL_FLAGS}")
     return f"{settings.name or names[0]} called a tool in {time.monotonic() - began:.1f} s."

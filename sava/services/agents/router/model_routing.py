@@ -44,6 +44,8 @@ class ModelRouting:
         stumbled = False
         while True:
             completion = await consultation.complete(messages, [schema(tool) for tool in tools])
+            if completion.cut_short and (completion.calls or not self.replies):  # it may have meant more calls
+                raise Failed("model_cut", en="its answer was cut short", ru="её ответ оборвался")
             if not completion.calls:
                 return self._conclude(completion, stumbled)
             # Servers send empty and repeated ids, and some take back only nine letters and digits.
