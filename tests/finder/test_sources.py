@@ -70,6 +70,7 @@ def test_substitutions_with_includes(read, tmp_path):
         ("a.csv", "name\nA:X\nA:Ж", "line 3"),
         ("a.txt", "$(P):X", "undefined macro"),
         ("a.txt", "", "no channels"),
+        ("a.csv", "name,units\n", "no rows under its headings"),
         ("a.xlsx", "name\nA:X", "not a spreadsheet"),
     ],
 )
@@ -90,6 +91,18 @@ def test_a_mistake_is_named(read, name, content, cause):
 )
 def test_a_table_reads_the_same_however_it_was_saved(read, content):
     assert read("a.csv", content) == TWO
+
+
+@pytest.mark.parametrize("total", ["Total,3", "Итого:,3"])
+def test_a_total_is_no_channel_and_a_sector_is_a_whole_number(read, total):
+    channels = read("a.csv", f"name,sector\nA:X,1.0\nTotal:X,2.0\n{total}\n")
+    assert channels == [Channel("A:X", keywords="sector 1"), Channel("Total:X", keywords="sector 2")]
+    assert read("a.txt", "Gap\nTotal\n") == [Channel("Gap"), Channel("Total")]
+
+
+@pytest.mark.parametrize(("units", "encoding"), [("мм", "utf-8"), ("кВ", "cp1251"), ("°C", "cp1252"), ("µA", "utf-8")])
+def test_units_may_be_all_that_is_not_ascii(read, units, encoding):
+    assert read("a.csv", f"name,units\nA:X,{units}\n".encode(encoding)) == [Channel("A:X", units=units)]
 
 
 def test_a_workbook(tmp_path):
@@ -156,6 +169,7 @@ def test_channel_finder_is_read_to_its_last_page(monkeypatch):
     assert "secret" not in str(refusal.value)
 
 
-def test_one_russian_word_in_a_windows_file_stays_russian(tmp_path):
-    (path := tmp_path / "a.db").write_text('record(ao, "LI:Q1:I") {\n  field(DESC, "Ток one")\n}\n', "cp1251")
+@pytest.mark.parametrize("encoding", ["cp1251", "utf-8", "utf-8-sig", "utf-16"])
+def test_one_russian_word_in_a_file_stays_russian(tmp_path, encoding):
+    (path := tmp_path / "a.db").write_text('record(ao, "LI:Q1:I") {\n  field(DESC, "Ток one")\n}\n', encoding)
     assert sources.read(str(path), Options()) == [Channel("LI:Q1:I", "Ток one")]

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -10,6 +11,8 @@ from charset_normalizer import from_bytes
 from sava.core.values import Refused
 
 LARGEST_FILE_BYTES = 200 * 2**20
+# A few Russian words among English ones would pass for Western, which has no words of accented letters alone.
+_RUSSIAN_WORD = re.compile(rb"[\xc0-\xff]{3}|(?<![A-Za-z])[\xc0-\xff]{2}(?![A-Za-z])")
 
 
 @dataclass
@@ -30,11 +33,16 @@ def require_small(path: Path) -> Path:
     return path
 
 
-def text_of(path: Path) -> str:
-    file = require_small(path).read_bytes()
-    # A few Russian words among English ones would pass for Western, which has no three accented letters in a row.
-    saved_as = ["utf_8", "utf_16", "cp1251", *([] if re.search(rb"[\xc0-\xff]{3}", file) else ["cp1252"])]
+def _decoded(file: bytes) -> str | None:
+    with suppress(UnicodeDecodeError):  # a guess would take UTF-8 with few Russian words for Western
+        return file.decode()
+    saved_as = ["utf_16", "cp1251", *([] if _RUSSIAN_WORD.search(file) else ["cp1252"])]
     match = from_bytes(file, cp_isolation=saved_as, threshold=1).best()
-    if match is None or "\0" in (text := str(match)):
+    return None if match is None else str(match)
+
+
+def text_of(path: Path) -> str:
+    text = _decoded(require_small(path).read_bytes())
+    if text is None or "\0" in text:
         raise unreadable(path, "it is not a text file")
     return unicodedata.normalize("NFC", text).removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

@@ -20,6 +20,7 @@ _NAME = re.compile(r"(?=.*[A-Za-z])[!-~]{1,120}")
 _PATH = re.compile(r"(?=.*[A-Za-z])(?!\w+://|\d{4}-\d\d-\d\dT)[!-~]+:[!-~]+")
 _BLANKS = {"", "-", "—", "n/a", "na", "none", "null", "nan", "#n/a"}
 _NUMBER = re.compile(r"[-+]?[\d.,\s]+([eE][-+]?\d+)?%?")
+_TOTAL = re.compile(r"(?:grand total|total|sum|count|итого|всего)\b", re.IGNORECASE)
 _NUMBERED = {"sector", "cell", "section", "сектор", "секция"}
 _SAMPLED, _HEADER_WITHIN, _MOST_KINDS = 2000, 30, 200
 
@@ -32,7 +33,9 @@ class Table:
     def __init__(self, where: str, rows: list[Row], options: Options) -> None:
         self.where = where
         start, header = _header(rows, options.columns)
-        self.rows = [(line, cells) for line, cells in rows[start:] if cells != header]
+        self.rows = _without_total([(line, cells) for line, cells in rows[start:] if cells != header])
+        if not self.rows:
+            raise NoChannels("it has no rows under its headings")
         width = max((len(cells) for _, cells in self.rows), default=0)
         for _, cells in self.rows:
             cells += [""] * (width - len(cells))
@@ -98,7 +101,8 @@ class Table:
         own = {c: (_role(self.header[c]) or self.header[c]) if len(self.names) > 1 else "" for c in self.names}
         for line, row in self.rows:
             description = ". ".join(row[c] for c in described if row[c])
-            words = " ".join([*(row[c] for c in kinds), *(f"{self.header[c]} {row[c]}" for c in numbered if row[c])])
+            places = (f"{self.header[c]} {row[c].removesuffix('.0')}" for c in numbered if row[c])
+            words = " ".join([*(row[c] for c in kinds), *places])
             unit, label = "".join(row[c] for c in units), "".join(row[c] for c in device)
             for column, heading in own.items():
                 if (name := row[column]).casefold() in _BLANKS:
@@ -125,6 +129,15 @@ def _header(rows: list[Row], wanted: tuple[str, ...]) -> tuple[int, list[str]]:
         return first, top[first - 1]
     names_only = all(len(cells) == 1 for cells in top[:first])
     return (first or 0) if not names_only else 0, []
+
+
+def _without_total(rows: list[Row]) -> list[Row]:
+    """Under names with colons, a last row that opens with "Total" is no channel."""
+    if len(rows) < 2:
+        return rows
+    (_, above), (_, last) = rows[-2:]
+    sums_up = _TOTAL.match(next(filter(None, last))) and not any(map(_PATH.fullmatch, last))
+    return rows[:-1] if sums_up and any(map(_PATH.fullmatch, above)) else rows
 
 
 def _is_heading(cell: str) -> bool:
