@@ -40,6 +40,7 @@ def test_names_are_read_however_they_are_joined(form):
 def test_an_unmarked_channel_beside_a_readback_is_the_setpoint():
     find = finder(["M1:Gap", "M1:Gap_RBV"])
     assert (find("gap"), find("gap setpoint")) == (["M1:Gap_RBV"], ["M1:Gap"])
+    assert finder(["M1:Gap.VAL", "M1:Gap.RBV"])("gap") == ["M1:Gap.RBV"]
 
 
 def test_counting_is_numeric_in_an_alphabetical_list():
@@ -90,6 +91,21 @@ def test_an_abbreviation_is_read_by_its_company():
     assert find("focusing quadrupole current") == ["X1:QFA1:Amp"]
     assert (find("cryomodules"), find("correctors")) == (["Cryo:CM1:Level"], ["X1:CM1:I"])
     assert find("amplitudes in the coupled cell line") == ["CCL:Cav1a:Amp", "CCL:Cav1b:Amp"]
+
+
+def test_a_number_may_be_that_of_what_holds_the_devices():
+    find = finder(f"Cryomodule{module}:Cav{number}:Phase" for module in (1, 2) for number in (1, 2))
+    second = ["Cryomodule2:Cav1:Phase", "Cryomodule2:Cav2:Phase"]
+    assert find("cavities in cryomodule 2") == find("резонаторы последнего криомодуля") == second
+    assert find("the first cavity of the second cryomodule") == second[:1]
+    find = finder(f"Branch{branch}:Gauge{number}" for branch in (1, 2) for number in (1, 2))
+    assert find("gauges on branch 1") == find("gauges of the first branch") == ["Branch1:Gauge1", "Branch1:Gauge2"]
+
+
+@pytest.mark.parametrize("names", [("Sol:Umes", "Sol:Uset", "Sol:Imes"), ("SOL:VRD", "SOL:VWR", "SOL:IRD")])
+def test_a_quantitys_letter_is_parted_from_its_role(names):
+    asked = ("solenoid voltage", "solenoid voltage setpoint", "solenoid current")
+    assert list(map(finder(names), asked)) == [[name] for name in names]
 
 
 def test_the_last_sentence_of_a_description_says_what_the_channel_is():

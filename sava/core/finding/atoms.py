@@ -16,6 +16,7 @@ from sava.core.words.tokens import meant
 # By sound first, and then by look: ПК3 and РК3 are both PK3.
 _LETTERS = "аa бb вvb гg дd еe зz иi кkcq лl мm нnh оo пp рrp сsc тt уuy фf хhx цc"
 _LATIN = {letters[0]: letters[1:] for letters in _LETTERS.split()}
+_PLURAL_ENDINGS = ("s", "ы", "ли", "ики", "лей", "ов", "ах", "ами")
 _PLANE_LETTERS = {"h": "@horizontal", "v": "@vertical"}
 
 
@@ -23,6 +24,7 @@ class Word(NamedTuple):
     text: str
     token: int
     gap: str = " "  # what stands between it and the word before; "…" if that is a word that someone else took
+    opens: bool = False  # only polite words stand before it, so it may be a verb
 
 
 class Term(NamedTuple):
@@ -35,9 +37,7 @@ class Term(NamedTuple):
     @property
     def plural(self) -> bool:
         word = self.text.casefold()
-        return word.endswith(("s", "ы", "ли", "ики", "лей", "ов", "ах", "ами")) and not word.endswith(
-            ("ss", "us", "bias")
-        )
+        return word.endswith(_PLURAL_ENDINGS) and not word.endswith(("ss", "us", "bias"))
 
 
 @dataclass
@@ -80,7 +80,7 @@ def atoms(words: list[Word], index: Index, free: bool) -> list[Atom]:
             atom = Atom("term", word, (), (Term(lower[at], "word", text=word.text),))
         elif size and not glued:
             length, atom = size, Atom(grammar.PARTS[tuple(lower[at : at + size])], word, ())
-        elif not glued and (lower[at] in grammar.NEVER or (not free and not word.token and lower[at] in grammar.VERBS)):
+        elif not glued and (lower[at] in grammar.NEVER or (not free and word.opens and lower[at] in grammar.VERBS)):
             atom = Atom("never", word, ())
         else:
             text = _in_latin(word.text, index, keys) if numbered or word.text.isupper() else word.text
@@ -95,12 +95,11 @@ def atoms(words: list[Word], index: Index, free: bool) -> list[Atom]:
     return found
 
 
-def split(text: str, token: int, gap: str) -> Iterator[Word]:
+def split(text: str, token: int, gap: str, opens: bool = False) -> Iterator[Word]:
     """One token's words: PK3 is two, and fastAvX three."""
-    for place, piece in enumerate(
-        [text] if "'" in text or grammar.UNITS.fullmatch(text.casefold()) else pieces(text) or [text]
-    ):
-        yield Word(piece, token, "" if place else gap)
+    whole = "'" in text or grammar.UNITS.fullmatch(text.casefold())
+    for place, piece in enumerate([text] if whole else pieces(text) or [text]):
+        yield Word(piece, token, "" if place else gap, opens)
 
 
 def _is_lettered(before: Word, word: Word) -> bool:
@@ -156,13 +155,10 @@ def _key(text: str, lower: str, index: Index, free: bool) -> str:
         return own
     if slips := sorted(index.lexicon.keys.intersection(meant(lower))):
         return slips[0]
-    if (
-        free
-        and len(own) > 5
-        and (near := process.extractOne(own, index.vocabulary, scorer=OSA.distance, score_cutoff=1))
-    ):
-        return near[0] if near[0][0] == own[0] else own
-    return own
+    if not free or len(own) <= 5:
+        return own
+    near = process.extractOne(own, index.vocabulary, scorer=OSA.distance, score_cutoff=1)
+    return near[0] if near and near[0][0] == own[0] else own
 
 
 def _terms(meaning: tuple[str, ...], text: str, index: Index) -> tuple[Term, ...]:

@@ -8,12 +8,12 @@ from sava.core.finding.atoms import Atom, Term, Word, atoms
 from sava.core.finding.ellipsis import completed
 from sava.core.finding.index import ADDRESS_BASE, Index
 from sava.core.finding.request import NUMBERED_PLACES, Clause, Parser, Pick
-from sava.core.lexicon import key
+from sava.core.lexicon import SELF_EVIDENT, key
 
 MOST_WORDS, MOST_CLAUSES = 400, 60
 _NAMING = {"device", "quantity", "system"}
-_STRUCTURE = {"and", "but", "all", "both", "of", "from", "number", "the", "signals", "values", "anywhere", "measure"}
-_STRUCTURE |= {"odd", "even"}
+_OPENING = {"all", "both", "but", "from", "signals", "anywhere", "odd", "even"}  # taken wherever they stand
+_STRUCTURE = _OPENING | {"and", "of", "number", "the", "values", "measure"}  # taken between words that are
 
 
 class Choice(NamedTuple):
@@ -47,21 +47,21 @@ class Chooser:
             clauses[0].terms.append(Term("@corrector", "device"))  # «пятый горизонтальный»
         names = [name for clause in clauses for name in self.index.names(self._clause(clause, like))]
         if names:
-            first, last = min(self.tokens), max(self.tokens)
-            joining = (
-                atom
-                for atom in found
-                if atom.part in _STRUCTURE and not (self.writing and atom.word.text in grammar.EITHER)
-            )
-            opening = ("all", "both", "but", "from", "signals", "anywhere", "odd", "even")
-            self.tokens.update(*(a.tokens for a in found if a.word.text in ("one", "ones") and a.tokens[0] == last + 1))
-            self.tokens.update(*(a.tokens for a in joining if first < a.tokens[0] < last or a.part in opening))
+            self._take_small_words(found)
         left = (atom for atom in found if atom.part in ("term", "unknown") and atom.tokens[0] not in self.tokens)
         ignored = tuple(dict.fromkeys(atom.terms[0].text if atom.terms else atom.word.text for atom in left))
         numbered = any(clause.picks for clause in clauses)
         return Choice(
             tuple(dict.fromkeys(names)), frozenset(self.tokens), ignored, self.missing, numbered, self.fitting
         )
+
+    def _take_small_words(self, found: list[Atom]) -> None:
+        first, last = min(self.tokens), max(self.tokens)
+        for atom in found:
+            joins = atom.part in _STRUCTURE and not (self.writing and atom.word.text in grammar.EITHER)
+            closes = atom.word.text in ("one", "ones") and atom.tokens[0] == last + 1
+            if closes or (joins and (first < atom.tokens[0] < last or atom.part in _OPENING)):
+                self.tokens.update(atom.tokens)
 
     def _others(self, found: list[Atom], like: int) -> Choice | None:
         """ "And the rest?" and "all of them", after one device."""
@@ -76,19 +76,8 @@ class Chooser:
     def _of_the_same_family(self, clauses: list[Clause], found: list[Atom], like: int) -> list[Clause]:
         """ "And the seventh?" and "the next one" count among the devices spoken of last."""
         index = self.index
-        for atom in found if len(clauses) < 2 else ():
-            own = set((index.addresses(index.places(like)) % ADDRESS_BASE).tolist()) if atom.part == "unknown" else ()
-            if (
-                (step := grammar.step(atom.word.text.casefold()))
-                and len(own) == 1
-                and not any(c.picks for c in clauses)
-            ):
-                if any(other.part == "unknown" and other.tokens > atom.tokens for other in found):
-                    break  # "the next shift"
-                number = min(own) + step
-                clauses = [
-                    replace((clauses or [Clause()])[0], picks=[Pick(((number, number),), atom.tokens, ordinal=True)])
-                ]
+        if len(clauses) < 2 and not any(clause.picks for clause in clauses) and (pick := self._neighbour(found, like)):
+            clauses = [replace(clauses[0] if clauses else Clause(), picks=[pick])]
         numbers = [atom for atom in found[1:] if atom.word.text not in ("and", "и")]
         opens = numbers and found[0].word.text.casefold() in ("and", "а", "и", "for", "для")
         if opens and all(atom.part == "cardinal" for atom in numbers):
@@ -100,6 +89,15 @@ class Chooser:
         terms = [Term(name, index.lexicon[name].kind) for name in shared]
         terms = [term for term in terms if term.kind not in clauses[0].kinds()]
         return [replace(clauses[0], terms=clauses[0].terms + terms)]
+
+    def _neighbour(self, found: list[Atom], like: int) -> Pick | None:
+        """ "The next one" after a single device. In "the next shift" the step is not the last unknown word."""
+        unknown = [atom for atom in found if atom.part == "unknown"]
+        if not unknown or not (step := grammar.step(unknown[-1].word.text.casefold())):
+            return None
+        own = set((self.index.addresses(self.index.places(like)) % ADDRESS_BASE).tolist())
+        number = min(own) + step
+        return Pick(((number, number),), unknown[-1].tokens, ordinal=True) if len(own) == 1 else None
 
     def _possible(self, terms: list[Term]) -> bool:
         bits = self.among
@@ -126,34 +124,16 @@ class Chooser:
         self.fitting |= bits
         if like:
             bits = self._as_before(bits, clause, like)
-        patterned = any(term.name.startswith("=") for term in clause.terms)
-        everything = defaults.wants_both(clause) and "signals" in clause.marks and "quantity" not in clause.kinds()
-        whole = (patterned or everything) and not self.writing
-        if not whole or clause.kinds() & {"role"}:
-            bits = defaults.usual_signals(index, bits, clause, self.writing, self.writing and not self.free)
-        home = (
-            bits
-            if (self.narrowed and not clause.picks) or patterned or among != self.among
-            else defaults.usual_machine(index, bits, clause)
-        )
-        if not whole or (clause.picks and "device" in clause.kinds()):
-            home = defaults.plainest(index, home, clause, self.writing, devices_only=whole)
-        if len(clause.marks & {"odd", "even"}) == 1:
-            home = defaults.alternate(index, home, clause)
-        counting = [pick for pick in clause.picks if pick.ordinal and not pick.of_place]
-        places = NUMBERED_PLACES if "all" in clause.marks else ("@sector",)
-        in_each = any(map(clause.said, places)) and not any(p.of_place for p in clause.picks)
+        bits, home = self._usual(clause, bits, of_kin=among != self.among)
         if middle := [term for term in clause.terms if term.name == "@middle" and term not in met and not clause.picks]:
             home = defaults.midmost(index, home)
             used.update(middle[0].tokens)
-        for pick in counting:
-            count = defaults.counted_in_each_sector if in_each else defaults.counted
-            home = count(index, home, pick) or (count(index, bits, pick) if self.free else 0)
-            home = home or (bits & index.lead(key(pick.word)) if self.free and pick.word else 0)  # "third harmonic"
-            used.update(pick.tokens)
-            if not home:
-                self.missing = True
-                return 0
+        for pick in clause.picks:
+            if pick.ordinal and not pick.of_place:
+                used.update(pick.tokens)
+                if not (home := self._counted(clause, pick, home, bits)):
+                    self.missing = True
+                    return 0
         for exception in clause.but:
             unwanted, more = self._excepted(exception, home)
             if not unwanted and self.free:  # "the dipoles, not the trims", which were left out anyway
@@ -164,6 +144,34 @@ class Chooser:
             home, used = home & ~unwanted, used | more
         self.tokens |= used
         return home
+
+    def _usual(self, clause: Clause, bits: int, of_kin: bool) -> tuple[int, int]:
+        """The signals that go without saying: in any machine, and in the usual one."""
+        index = self.index
+        patterned = any(term.name.startswith("=") for term in clause.terms)
+        everything = defaults.wants_both(clause) and "signals" in clause.marks and "quantity" not in clause.kinds()
+        whole = (patterned or everything) and not self.writing
+        if not whole or clause.kinds() & {"role"}:
+            bits = defaults.usual_signals(index, bits, clause, self.writing, self.writing and not self.free)
+        placed = (self.narrowed and not clause.picks) or patterned or of_kin
+        home = bits if placed else defaults.usual_machine(index, bits, clause)
+        if not whole or (clause.picks and "device" in clause.kinds()):
+            home = defaults.plainest(index, home, clause, self.writing, devices_only=whole)
+        if len(clause.marks & {"odd", "even"}) == 1:
+            home = defaults.alternate(index, home, clause)
+        return bits, home
+
+    def _counted(self, clause: Clause, pick: Pick, home: int, anywhere: int) -> int:
+        places = NUMBERED_PLACES if "all" in clause.marks else ("@sector",)
+        in_each = any(map(clause.said, places)) and not any(other.of_place for other in clause.picks)
+        count = defaults.counted_in_each_sector if in_each else defaults.counted
+        if found := count(self.index, home, pick):
+            return found
+        if not self.free:  # screens and valves are numbered on through all lines, while each line has its own magnets
+            own = self.index.numbered(pick.spans, frozenset())[1] & ~self.index.any_of(("@magnet", "@bpm"))
+            return count(self.index, anywhere, pick) if anywhere & own and not self.writing else 0
+        described = anywhere & self.index.lead(key(pick.word)) if pick.word else 0  # "third harmonic"
+        return count(self.index, anywhere, pick) or described
 
     def _possible_in(self, clause: Clause, bits: int) -> bool:
         return all(demand.reach & bits for demand in matching.of_terms(self.index, clause.terms))
@@ -214,7 +222,8 @@ class Chooser:
             return True
         if self.free:
             return any(term.kind not in ("vague", "role", "plane") for term in met)
-        return any(term.kind in _NAMING or (term.kind == "word" and term.name in self.index.name_words) for term in met)
+        in_names = (term.kind == "word" and term.name in self.index.name_words for term in met)
+        return any(term.kind in _NAMING or term.name in SELF_EVIDENT for term in met) or any(in_names)
 
     def _as_before(self, bits: int, clause: Clause, like: int) -> int:
         index, kinds = self.index, clause.kinds()

@@ -46,8 +46,7 @@ ASKING = frozenset(
 )
 CHANGING = frozenset(
     "set change adjust increase decrease raise reduce write put move modify tweak steer make"
-    " установить установи задать задай поставь"
-    " выставь изменить измени".split()
+    " установить установи задать задай поставь выставь изменить измени".split()
 )
 # Orders, when they come first.
 ORDERS = frozenset("set open close shut reset enable disable turn insert retract".split())
@@ -76,14 +75,13 @@ NEVER = frozenset(
     " system systems much many more some same again plot correct watch log zero turn switch"
     " i'd i'm i'll we'd we're let's turned going doing s t entire whole full current's compare use using"
     " не нет ни если бы ли а но же мне нам сейчас теперь это его ее их значение включи выключи отключи открой закрой"
-    " измерь измерить называется называются есть".split()
+    " включай выключай отключай открывай закрывай измерь измерить называется называются есть".split()
 ).union(ASKING, CHANGING)
 # Why they are wanted, before the request itself.
 PREAMBLE = re.compile(
     r"^(?:i'm|i am|i want to|i need to|i'd like to|i think|i suspect|we|our|my|the|there|something|it|у нас|мы|я)\b"
     r"[^.?!]{5,200}?(?:[.;:,!]| [-—–])(?: so| and)? (?=(?:can|could|please|give|show|what|which|list|get|pull|find"
-    r"|i need"
-    r"|покажи|дай|какие|найди)\b)",
+    r"|i need|покажи|дай|какие|найди)\b)",
     re.IGNORECASE,
 )
 UNITS = re.compile(

@@ -79,6 +79,8 @@ def of_pick(index: Index, pick: Pick) -> Demand:
     if spelt and labelled:
         called = index.called(label.text, pick.spans)
         return Demand(pick, NUMBER_WEIGHT, ((called, 1), (labelled, 0.95)))
+    if label.kind == "word":  # all of "station 2", and not only its second device
+        return Demand(pick, NUMBER_WEIGHT, ((labelled, 1), (own, 0.85)))
     return Demand(pick, NUMBER_WEIGHT, ((labelled & own, 1), (labelled, 0.9), (own, 0.85)))
 
 

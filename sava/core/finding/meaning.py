@@ -20,6 +20,7 @@ _TWO_PLANES = {"@bpm", "@corrector", "@screen", "@tune", "@size", "@emittance", 
 _OPPOSITES = (("@focusing", "@defocusing"), ("@forward", "@reflected"), ("@open", "@closed"), ("@inlet", "@outlet"))
 _PREPOSITIONS = {"from", "into", "with", "by", "to", "for", "at", "in", "on", "для", "от", "из"}
 _PLANE_LETTERS = "hvxy"
+_QUANTITY_LETTERS = "iuvp"
 _EXCLUSIVE: tuple[Kind, ...] = ("machine", "device", "plane", "quantity", "role")
 
 
@@ -146,7 +147,8 @@ class Reader:
                 unlikely = "device" if "device" in self._kinds(guesses - GENERAL) else "quantity"
                 fitting = [term for term in fitting if self.lexicon[term].kind != unlikely]
             elif "device" in self._kinds(part.guessed) and "device" not in kinds:
-                continue
+                # The device is ruled out, and with it the F of QF. Only a last word may be a quantity, as in BPM1:Q.
+                fitting = [t for t in fitting if self.lexicon[t].kind == "quantity" and part is words[-1]]
             elif place < len(words) - 2 and part.size == 1:
                 fitting = [term for term in fitting if self.lexicon[term].kind != "quantity"]
             if part.size < 3 and "device" in self._kinds(guesses - GENERAL):
@@ -220,6 +222,8 @@ class Reader:
             return (word,)
         if len(word) == 3 and word.startswith(_FAMILIES) and word[2] not in _PLANE_LETTERS + "i":
             return (word[:2],)
+        if word[0] in _QUANTITY_LETTERS and self._is_role(word[1:]):  # Uset and IRD
+            return word[0], word[1:]
         best: dict[int, tuple[float, tuple[str, ...]]] = {0: (0, ())}
         for end in range(1, len(word) + 1):
             options = []
@@ -240,6 +244,10 @@ class Reader:
         if cost > 0.6 * len(word) + 0.9 or (max(map(len, bits)) < 3 and cost > 3.2):
             return (word,)
         return tuple(bit for bit in bits if len(bit) > 1 or bit in _PLANE_LETTERS + "i")
+
+    def _is_role(self, word: str) -> bool:
+        """AC and AM are roles too, but would part PAC and VAM."""
+        return not word.startswith("a") and self._kinds(self.lexicon.abbreviations.get(word, ())) == {"role"}
 
     def knows(self, word: str) -> bool:
         return word in self.lexicon.abbreviations or word in self.lexicon.words or (key(word),) in self.lexicon.phrases
@@ -267,7 +275,8 @@ def _terms(part: _Part, lead: set[str]) -> set[str]:
 
 
 def _gist(parts: Iterable[_Part], lead: set[str]) -> frozenset[str]:
-    return frozenset().union(*(_terms(part, lead) or part.words for part in parts))
+    """A record's VAL field is the record itself."""
+    return frozenset().union(*(_terms(part, lead) or part.words for part in parts)) - {"val"}
 
 
 def _labels(parts: list[_Part], lead: set[str]) -> list[frozenset[str]]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from sava.core.finding import grammar
 from sava.core.finding.atoms import Atom, Term
-from sava.core.lexicon import GENERAL
+from sava.core.lexicon import GENERAL, HOLDERS
 
 Span = tuple[int, int]
 ENDLESS = 10**9  # where "from PK5 onwards" stops
@@ -24,10 +24,12 @@ class Pick(NamedTuple):
     counts: tuple[Span, ...] = ()  # places along the beam, from 1; negative from the end
     measure: bool = False  # as in "1-hour average"
     word: str = ""  # a lone ordinal, which a description may use too
+    holder: bool = False  # what is numbered holds the devices that are wanted: "the cavities of cryomodule 2"
+    noun: Term | None = None  # the word that an ordinal stands before
 
     @property
     def of_place(self) -> bool:
-        return self.label is not None and self.label.kind in ("place", "machine")
+        return self.holder or (self.label is not None and self.label.kind in ("place", "machine"))
 
 
 @dataclass
@@ -49,6 +51,17 @@ def _is_device(terms: Sequence[Term]) -> bool:
     return any(
         term.name[0] == "@" and term.kind == "device" and term.name not in GENERAL and not term.implied
         for term in terms
+    )
+
+
+def _within_holder(pick: Pick, clause: Clause) -> Pick:
+    """Beside another device, "cryomodule 2" and "the first branch" say where it is."""
+    noun = pick.label or pick.noun
+    if noun is None or not _is_device([term for term in clause.terms if term.name != noun.name]):
+        return pick
+    spelt = pick.tokens[0] in noun.tokens  # as in K1
+    return (
+        pick._replace(label=noun, holder=True) if noun.name in HOLDERS or (noun.kind == "word" and not spelt) else pick
     )
 
 
@@ -103,18 +116,22 @@ class Parser:
             clauses[-2].marks |= clauses[-1].marks if "values" in clauses[-1].marks else set()  # "Q1, all values"
         clauses = _afterthoughts_joined(clauses)
         for clause in clauses:
-            kinds = clause.kinds() - {"machine", "place"}
-            if (kinds == {"vague", "plane"} and (clause.said("@beam") or clause.said("@sensor"))) or (
-                kinds == {"vague"} and clause.said("@sensor") and clause.picks and not self.free
-            ):  # "the beam vertically", «пятый датчик»
-                clause.terms += [Term("@bpm", "device"), Term("@position", "quantity")]
-            if self.free and self.writing and (orbit := [t for t in clause.terms if t.text in ("orbit", "орбиту")]):
-                clause.terms = [term for term in clause.terms if term not in orbit]  # it is changed by correctors
-                clause.terms.append(Term("@corrector", "device", orbit[0].tokens))
-            # "The current value of the voltage"
-            if sum(term.kind == "quantity" for term in clause.terms) > 1:
-                clause.terms = [term._replace(implied=term.implied or term.text == "current") for term in clause.terms]
+            self._reread(clause)
         return [clause for clause in clauses if clause.terms or clause.picks or clause.but]
+
+    def _reread(self, clause: Clause) -> None:
+        """Some words show their meaning only once the clause is whole."""
+        kinds = clause.kinds() - {"machine", "place"}
+        beam_in_a_plane = kinds == {"vague", "plane"} and (clause.said("@beam") or clause.said("@sensor"))
+        counted_sensor = kinds == {"vague"} and clause.said("@sensor") and clause.picks and not self.free
+        if beam_in_a_plane or counted_sensor:  # "the beam vertically", «пятый датчик»
+            clause.terms += [Term("@bpm", "device"), Term("@position", "quantity")]
+        if self.free and self.writing and (orbit := [t for t in clause.terms if t.text in ("orbit", "орбиту")]):
+            clause.terms = [term for term in clause.terms if term not in orbit]  # it is changed by correctors
+            clause.terms.append(Term("@corrector", "device", orbit[0].tokens))
+        if sum(term.kind == "quantity" for term in clause.terms) > 1:  # "the current value of the voltage"
+            clause.terms = [term._replace(implied=term.implied or term.text == "current") for term in clause.terms]
+        clause.picks = [_within_holder(pick, clause) for pick in clause.picks]
 
     def _terms(self, at: int, clause: Clause) -> tuple[Term, ...]:
         atom, after = self.atoms[at], self.atoms[at + 1].terms if self._follows(at + 1) else ()
@@ -262,7 +279,8 @@ class Parser:
         if label and label.name != "@sector" and self._kind(at + 1):
             label = None  # "the second beamline valve"
         word = self._text(start) if at == start + 1 else ""
-        return Pick(tuple(spans), self._tokens(start, at), label, True, tuple(counts), word=word), at
+        alone = noun if self._kind(at) and not self._kind(at + 1) else None  # not in "the second undulator BPM"
+        return Pick(tuple(spans), self._tokens(start, at), label, True, tuple(counts), word=word, noun=alone), at
 
     def _joint(self, at: int) -> str:
         gap = self.atoms[at].word.gap.strip() if at < len(self.atoms) else "…"

@@ -33,6 +33,9 @@ TABLES: dict[Kind, str] = {
     "aspect": signals.ASPECTS,
 }
 GENERAL = frozenset(("@magnet", "@supply", "@pump"))  # devices that another device can be as well
+HOLDERS = frozenset(("@cryomodule", "@undulator", "@tank"))  # other devices are numbered within these
+# Parts that people name without their device: "raise the heater".
+SELF_EVIDENT = frozenset(("@heater", "@bias", "@cathode", "@anode", "@grid", "@collector"))
 # A stemmer would confuse these with a verb, or with each other.
 _NOT_VERBS = (
     "setting reading measured measurement monitored powered commanded positive accelerating correction running polarity"

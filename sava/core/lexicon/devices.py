@@ -15,8 +15,8 @@ damping_ring: damping ring|accumulator|accumulator ring|накопитель о�
 """
 
 PLACES = """
-sector: sector|cell|section|arc|superperiod|girder|zone|area|region|сектор|ячейка|секция|участок|арка|зона|суперпериод
-    |SEC|SECT
+sector: sector|cell|section|arc|superperiod|girder|zone|area|region|octant|quadrant|sextant|сектор|ячейка|секция
+    |участок|арка|зона|суперпериод|октант|квадрант|SEC|SECT
 injector: injector|preinjector|инжектор|INJ|IN
 injection: injection|inject|инжекция|впуск|впускной|INJ
 extraction: extraction|extract|ejection|выпуск|выпускной|экстракция|EXTR|EXT
@@ -171,6 +171,7 @@ hydrogen < gas: hydrogen|водород
 argon < gas: argon|аргон
 caesium: caesium|cesium|цезий|CS
 mercury: mercury|ртуть|HG
+sample: sample|specimen|образец|SMPL
 oil: oil|масло
 helium < cryogenics: helium|гелий|гелиевый|HE|LHE
 nitrogen < cryogenics: nitrogen|азот|LN2

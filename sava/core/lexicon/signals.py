@@ -13,10 +13,12 @@ horizontal+vertical: both planes|either plane|each plane|both directions|both ax
 QUANTITIES = """
 current ~ strength,kick,field: current|amperage|excitation|ток|AMPS|AMP|I|CUR|CURR|CRNT|IMON|ISET
 beam_current < current ~ current_monitor,charge,current: beam current|stored current|stored beam|stored beam current
-    |how much beam|ring current|circulating current|ток пучка|накопленный ток|IBEAM
+    |how much beam|have beam|got beam|there beam|any beam|ring current|circulating current|есть пучок|пучок есть
+    |есть ли пучок|ток пучка|накопленный ток|IBEAM
 voltage ~ amplitude,gradient: voltage|volts|potential|напряжение|V|U|VOLT|VLT|VMON|VSET
 high_voltage < voltage ~ voltage: high voltage|высокое напряжение|высоковольтный|HV
 power ~ intensity,amplitude,switch: power|wattage|мощность|PWR|POW|P
+reflected+power: отраженка
 phase: phase|фаза|PH|PHS|PHA|PHAS|PHI|PDES|PACT
 amplitude ~ voltage,gradient: amplitude|амплитуда|AMP|AMPL|ADES|AACT
 gradient ~ strength,amplitude,voltage,field: gradient|градиент|GRAD
@@ -45,7 +47,10 @@ tune: tune|betatron tune|working point|бетатронная частота|р�
 chromaticity: chromaticity|хроматизм|хроматичность|CHROM
 lifetime: lifetime|life time|время жизни|LIFE|TAU|LT
 pressure ~ vacuum: pressure|vacuum level|vacuum pressure|давление|уровень вакуума|P|PRES|PRESS|PRS|PR
-temperature: temperature|temp|hot|warm|hottest|warmest|coldest|coolest|температура|горячий|холодный|T|TMP|TEM
+temperature: temperature|temp|hot|warm|hottest|warmest|coldest|coolest|температура|горячий|холодный|греется|нагрев
+    |overheating|T|TMP|TEM
+temperature+inlet: TIN
+temperature+outlet: TOUT
 flow: flow|flow rate|flowrate|расход|поток|проток|FLW|FL
 level ~ dose,intensity,pressure: level|уровень|уровня|LVL|LEV
 humidity: humidity|влажность|HUM|RH
@@ -62,18 +67,24 @@ efficiency: efficiency|transmission|fraction|percent|percentage|эффектив
 image ~ size: image|picture|изображение|картинка|IMG
 exposure: exposure|экспозиция|выдержка|EXPO
 resistance: resistance|сопротивление
+pitch: pitch|тангаж|PIT
+roll: roll|крен|ROL
+yaw: yaw|рыскание
+luminosity: luminosity|светимость|LUM|LUMI
+conductivity: conductivity|проводимость|электропроводность
+vswr: vswr|swr|standing wave ratio|ксв|ксвн
 polarization: polarization|polarisation|поляризация
 """
 
 ROLES = """
 setpoint: setpoint|set point|set value|setting|demand|desired|asked for|requested|commanded|programmed|target value
-    |уставка
-    |set pt|control value|writable|knob|уставок|заданный|задание|установленный|SP|SET|SETP|SETPT|STPT|DES|DMD|REQ|AO|AC
-    |CTRL|WR|ISET|VSET|BDES|BCTRL|PDES|ADES
-setpoint+readback: set and read|set and actual|set and measured
+    |set pt|control value|writable|knob|уставка|уставок|заданный|задание|установленный|SP|SET|SETP|SETPT|STPT|DES|DMD
+    |REQ|AO|AC|CTRL|CSET|WR|ISET|VSET|BDES|BCTRL|PDES|ADES
+setpoint+readback: set and read|set and actual|set and measured|set and readback|set vs readback
+    |set vs actual
 readback: readback|read back|readout|reading|measured|measurement|actual|monitored|показание|измеренный|фактический
     |rd bk|read only|реальный|обратное чтение
-    |RB|RBV|RBK|RBCK|RDBK|RDB|RD|READ|MON|MEA|MEAS|ACT|GET|AI|AM|IMON|VMON|BACT|PACT|AACT
+    |RB|RBV|RBK|RBCK|RDBK|RDB|RD|READ|MON|MEA|MES|MEAS|ACT|GET|AI|AM|IMON|VMON|BACT|PACT|AACT
 """
 
 # A channel with one of these is meant only when it is asked for.

@@ -8,41 +8,53 @@ from sava.core.words import quantities
 from sava.core.words.manner import is_reported
 from sava.core.words.sentence import Phrases, Sentence
 
-Verb = Literal["set", "change", "shift", "up", "down", "zero", "double", "halve", "flip", "Off", "On", "Open", "Closed"]
+Verb = Literal[
+    "set", "change", "shift", "up", "down", "zero", "double", "halve", "flip", "multiply", "divide",
+    "Off", "On", "Open", "Closed",
+]  # fmt: skip
 VERBS: dict[Verb, tuple[str, ...]] = {
     "zero": ("zero|zero out|null|null out", "обнули|обнулить|обнулите|обнулим|занули|занулить|зануляй|обнуляй"),
     "double": ("double|удвой|удвоить",),
     "halve": ("halve|уполовинь",),
-    "flip": ("invert|negate|flip|flip the sign|change the sign|инвертируй|поменяй знак|смени знак|измени знак",),
-    "Off": ("turn off|switch off|shut off|shut down|power off|disable|выключи|выключить|отключи|отключить|выруби",),
-    "On": ("turn on|switch on|power on|enable|включи|включить|вруби",),
-    "Open": ("open|открой|открыть|откройте",),
-    "Closed": ("close|shut|закрой|закрыть|закройте|перекрой",),
+    "flip": (
+        "invert|negate|flip|flip the sign|change the sign|reverse the sign|invert the sign",
+        "инвертируй|поменяй знак|смени знак|измени знак",
+    ),
+    "multiply": ("multiply|scale|умножь|умножить|домножь",),
+    "divide": ("divide|раздели|подели",),
+    "Off": (
+        "turn off|switch off|shut off|shut down|power off|disable|kill",
+        "выключи|выключить|отключи|отключить|выруби|погаси|выключай|отключай|вырубай",
+    ),
+    "On": ("turn on|switch on|power on|power up|enable|включи|включить|вруби|включай|врубай|запусти",),
+    "Open": ("open|открой|открыть|откройте|открывай",),
+    "Closed": ("close|shut|закрой|закрыть|закройте|перекрой|прикрой|закрывай|перекрывай",),
     "up": (
         "raise|increase|increment|add|boost|bump up|lift|strengthen|up|higher|more|stronger|larger|bigger|extra|+ =",
         "увеличь|увеличить|увеличьте|увеличим|подними|поднять|поднимите|приподними|повысь|повысить|повысьте|прибавь",
         "прибавить|добавь|добавить|накинь|подкинь|подбавь|вверх|больше|выше",
+        "увеличивай|поднимай|повышай|прибавляй|добавляй",
         "докинь|добрось|подбрось|поддай|усиль|нарасти|побольше|повыше|посильнее|сильнее|поднимем|добавим|прибавим",
     ),
     "down": (
         "lower|decrease|decrement|reduce|subtract|remove|knock|drop|cut|take off|back off|weaken|down|less|weaker",
-        "smaller",
+        "smaller|уменьшай|опускай|снижай|понижай|убавляй",
         "уменьши|уменьшить|уменьшите|уменьшим|опусти|опустить|понизь|понизить|снизь|снизить|убавь|убавить|отними|вычти",
         "убери|скинь|сбавь|вниз|меньше|ниже",
         "приспусти|спусти|ослабь|сними|приубавь|подубавь|срежь|поменьше|пониже|послабее|слабее|опустим|убавим|снизим",
     ),
     "shift": (
-        "shift|move|nudge|bump|step|tweak|trim|push|offset|ease|jog|inch",
-        "сдвинь|сдвинуть|смести|сместить|подвинь|двинь|подкрути|крутани|подправь",
+        "shift|move|nudge|bump|step|tweak|trim|push|offset|ease|jog|inch|rotate|advance",
+        "сдвинь|сдвинуть|смести|сместить|подвинь|двинь|подкрути|крутани|подправь|поверни|доверни|сдвигай",
     ),
     "change": ("измени|изменить|измените",),
     "set": (
         "set|set up|put|caput|make|change|adjust|bring|take|turn|switch|dial|dial in|drive|ramp|reset|return|apply",
-        "assign|load|send|enter|program|configure|park|modify|alter",
+        "assign|load|send|enter|program|configure|park|modify|alter|stick",
         "update|write|give|get|crank|try|=|>|→|go",
         "поставь|поставить|поставьте|поставим|ставь|установи|установить|установите|установим|задай|задать|задайте",
         "зададим|выставь|выставить|выставьте|выстави|выставляй|сделай|сделать|поменяй|поменять|смени|переведи",
-        "перевести",
+        "перевести|переключай|устанавливай|задавай|возвращай",
         "переключи|переставь|верни|вернуть|сбрось|сбросить|выведи|доведи|подай|присвой|выкрути|введи|вбей|загони|капут",
         "запиши|записать|пропиши|дай|засетапь|сетни",
         "отправь|пошли|закинь|кинь|залей|загрузи|вкрути|накрути|воткни|впиши|забей|назначь|настрой|перестрой|пусть",
@@ -50,7 +62,7 @@ VERBS: dict[Verb, tuple[str, ...]] = {
 }
 _VERBS = {verb: Phrases(*words) for verb, words in VERBS.items()}
 ANY_VERB = Phrases(*(words for group in VERBS.values() for words in group))
-_NO_ORDER = re.compile(r"\w{3,}ing|\w+(?:[^s]s|[юувыао]|[иеяюа]т|ся|ние)")
+_NO_ORDER = re.compile(r"\w{3,}ing|\w+(?:[^s]s|tion|(?<!cre)ment|[юувыао]|[иеяюа]т|[ая]ем|[вч]ая|ся|ние)")
 SAME = Phrases("same|do the same|same thing|likewise|то же|то же самое|так же|столько же|аналогично")
 MISTAKE = Phrases("no|i meant|i mean|wrong one|wrong plane", "нет|вернее|точнее|имел в виду|имею в виду|не тот")
 _ALSO_ADJECTIVES = ("zero", "null", "open", "close", "shut", "double", "offset")  # orders only at the beginning
@@ -107,7 +119,7 @@ def _is_complete(clause: Sentence) -> bool:
 
 
 def _commands(clause: Sentence, verb: Verb, span: range) -> bool:
-    """Not "raised", "drops" or «увеличу»; nor "zero" as a value, nor «выше 0,3» as a comparison."""
+    """Not "raised", "drops", "rotation" or «увеличу»; nor "zero" as a value, nor «выше 0,3» as a comparison."""
     word, last = clause.word(span.start), span.stop == len(clause.tokens)
     if is_reported(clause.tokens[span.start]) or _NO_ORDER.fullmatch(word):
         return False
@@ -199,6 +211,10 @@ def take_change(clause: Sentence, verb: Verb | None) -> Change | None:
     if before in ("another", "further", "еще") and verb in ("set", "shift"):
         verb = "up"
     started = _drop_start(clause)
+    if verb in ("multiply", "divide"):
+        if units or not value or before not in _BY:
+            return None
+        return Change(times=value if verb == "multiply" else 1 / value)
     if verb in ("up", "down") and value > 0 and clause.take(_TIMES):
         return Change(times=value if verb == "up" else 1 / value)
     if verb in ("up", "down") and (before not in _TO or before == "="):

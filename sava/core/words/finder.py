@@ -42,9 +42,8 @@ def channels(
         index.answers[question] = chooser.choose(list(question[0]), index.of_names(like) if like else 0)
     choice: Choice = index.answers[question]
     if named and not choice.numbered:  # in "the pickups A:X and B:X" the words only introduce the names
-        sentence.drop(
-            *(at for at in choice.tokens if at < min(named) and not index.of_names(named.values()) & ~choice.fitting)
-        )
+        if not index.of_names(named.values()) & ~choice.fitting:
+            sentence.drop(*(at for at in choice.tokens if at < min(named)))
         return tuple(named.values())
     if choice.missing:
         raise Unclear("no_device", en="There is no such device. Which one?", ru="Такого устройства нет. Какое?")
@@ -61,16 +60,16 @@ def _spelt_out(name: str, index: Index) -> str:
 
 def words_of(sentence: Sentence) -> list[Word]:
     words: list[Word] = []
+    opening = next((at for at in range(len(sentence.tokens)) if at not in sentence.idle), 0)
     for at, token in sentence:
         gap = sentence.text[sentence.tokens[at - 1].end : token.start] if at - 1 in sentence.unread else "…"
         if token.text == "_":
             continue
         if token.kind == "word":
-            words += split(token.text, at, gap)
+            words += split(token.text, at, gap, at <= opening)
         elif _LIST.fullmatch(token.text) and token.text[0] != "0" and words and words[-1].text[-1] in "sыи":
-            words += [
-                Word(n, at, "," if place else gap) for place, n in enumerate(token.text.split(","))
-            ]  # "pickups 3,4"
+            first, *others = token.text.split(",")  # "pickups 3,4"
+            words += [Word(first, at, gap), *(Word(number, at, ",") for number in others)]
         else:
             words.append(Word(token.text, at, gap))
     return words

@@ -24,6 +24,7 @@ OPENING = Phrases(
     "теперь|пожалуйста|сава|надо|нужно|необходимо|надо бы|нужно бы|хочу|я хочу|хотим|хотелось бы|прошу|мне|нам|давай",
     "будь добр|будь добра|будьте добры|помоги|помогите|попробуй|попробуем|пора|тогда|затем|потом",
     "oh|oops|whoops|um|uh|hmm|er|yo|great|good|fine|cool|anyway|ой|ох|упс|хм|эм|блин|стой|извини|прости|отлично|короче",
+    "one sec|hold on|hang on",
 )
 WISH = Phrases("let's|we need to|i need you to|надо|нужно|надо бы|нужно бы|давай|помоги")
 COURTESY = Phrases(
@@ -44,7 +45,7 @@ _HOW_TO = re.compile(
     re.IGNORECASE,
 )
 _REPORTED = re.compile(r"[a-z]{2,}[^e]ed|[а-я]{2,}[аеиуыя]л[аио]?(?:с[яь])?|[а-я]{3,}[еа]н[аоы]?")
-_LOOK_REPORTED = ("обнули", "занули", "удали", "раздели")
+_LOOK_REPORTED = ("обнули", "занули", "удали", "раздели", "подели")
 
 
 def is_only(phrases: Phrases, text: str) -> bool:

@@ -52,9 +52,10 @@ _WORDS: tuple[tuple[str, str, Any], ...] = (
     ("D", "tomorrow|завтра", 1),
     ("D", "послезавтра", 2),
     ("P", "morning|утр(о|а|ом|у)|утренн..?.?", MORNING),  # a part of the day
-    ("P", "afternoon|днем|обеда|дневн..?.?", AFTERNOON),
+    ("P", "afternoon|lunch(time)?|днем|обеда|дневн..?.?", AFTERNOON),
     ("P", "evening|вечер(а|ом|у)?|вечерн..?.?", EVENING),
     ("P", "(over|to)?night('s)?|ноч(ь|и|ью)|ночн..?.?", NIGHT),
+    ("Z", "weekends?|выходны[ехм]", None),
     *(("M", names, number) for number, names in enumerate(_MONTHS.split(";"), start=1)),
     *(("K", names, number) for number, names in enumerate(_WEEKDAYS.split(";"))),
     ("F", "from|since|between|after|со|от|между|после", None),

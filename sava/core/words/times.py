@@ -1,7 +1,8 @@
 """Durations, moments and periods, said in the facility's zone. Results are in UTC, so they subtract truly."""
 
 import re
-from collections.abc import Iterator
+from calendar import SATURDAY
+from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
 from typing import Literal, NamedTuple
@@ -35,6 +36,8 @@ _DASHED = rf"(?P<day>R?{_DAY})?[R@Fc]?(?P<start>T)(?P<end>T{_DAY}?)"
 _BARE_HOURS = r"(?P<day>)[Fc](?P<start>n)[O&](?P<end>n)(?![UudM])"
 _SINCE = rf"(?P<day>{_DAY})?[Fc](?P<start>{_SURE})O?"
 _LATELY = rf"(?:[R@I]*(?P<which>[LVS])|@?R)(?P<length>{_LENGTH})(?!G)"
+_ROUGHLY = r"(?<![Nn])(?:R?L[UH]|R[UH]|[UH]R)[Nn]$"  # «за последние минут десять», «часа за два»
+_WEEKEND = r"[R@]?[LVS]?Z"
 _WHOLE = rf"R?(?:{_DAY}{_PART}?|{_PART}{_DAY}?)U?"
 _MOMENT = (
     rf"I(?P<ahead>{_LENGTH})|@?(?P<ago>{_LENGTH})G",
@@ -145,7 +148,21 @@ class _Reader:
             return Period(start, self.now) if which == "S" else Period(before, start)
         return Period(self.now - length, self.now)
 
-    def whole(self, said: list[Bit]) -> Period:
+    def roughly(self, match: re.Match[str]) -> Period:
+        *words, count = self.part(match)
+        return Period(self.now - _length([count, *words]), self.now)
+
+    def weekend(self, match: re.Match[str]) -> Period:
+        """The latest one. "Last weekend" is one that is over."""
+        days = (self.today.weekday() - SATURDAY) % 7
+        saturday = self.today - timedelta(days + 7 * (days < 2 and bool(re.search("[LV]", match[0]))))
+        return self.until_now(self.wall(saturday, timedelta()), self.wall(saturday, timedelta(days=2)))
+
+    def since(self, match: re.Match[str]) -> Period:
+        return Period(self.instant(self.part(match), "past"), self.now)
+
+    def whole(self, match: re.Match[str]) -> Period:
+        said = self.part(match)
         first, last = (timedelta(hours=h) for h in next((bit.value for bit in said if bit.letter == "P"), (0, 24)))
         day = self.day(said, "past")
         if day is None:
@@ -234,18 +251,22 @@ def _named(title: Text) -> Phrases:
 
 def _period(sentence: Sentence) -> Period | None:
     reader = _Reader(sentence)
-    for pattern in (_BETWEEN, _DASHED, _SINCE, _LATELY, _WHOLE, _BARE_HOURS):
+    forms: dict[str, Callable[[re.Match[str]], Period]] = {  # in the order that they are tried
+        _BETWEEN: reader.between,
+        _DASHED: reader.between,
+        _SINCE: reader.since,
+        **({_ROUGHLY: reader.roughly} if sentence.lang == "ru" else {}),
+        _LATELY: reader.lately,
+        _WEEKEND: reader.weekend,
+        _WHOLE: reader.whole,
+        _BARE_HOURS: reader.between,
+    }
+    for pattern, read in forms.items():
         for match in reader.matches(pattern):
-            if pattern == _BETWEEN and not _is_of_time(match):
-                continue
-            if pattern == _SINCE:
-                found = Period(reader.instant(reader.part(match), "past"), reader.now)
-            elif pattern == _LATELY:
-                found = reader.lately(match)
-            else:
-                found = reader.whole(reader.part(match)) if pattern == _WHOLE else reader.between(match)
-            reader.take(match)
-            return found
+            if pattern != _BETWEEN or _is_of_time(match):
+                found = read(match)
+                reader.take(match)
+                return found
     return None
 
 

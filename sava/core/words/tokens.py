@@ -32,6 +32,12 @@ _AXIS = re.compile(r"\b[уУ](?=[.,?!]| ?$)")  # with nothing after it, «у» i
 _OWN_STEMS = re.compile(
     "(канал|сигнал|журнал|интервал)а?|(следующ).*|(мониторь|монитори).{0,2}|(четверть)ю?|(треть|можете)"
 )
+# As people type in a hurry, and the word that rules know.
+_HURRIED = {
+    "gimme": "give", "lemme": "let", "wanna": "want", "gotta": "need", "chk": "check", "hows": "how's",
+    "wheres": "where's", "whos": "who's", "скока": "сколько", "скоко": "сколько", "сколь": "сколько", "шо": "что",
+    "ща": "сейчас", "счас": "сейчас", "щас": "сейчас", "седня": "сегодня", "ниче": "ничего",
+}  # fmt: skip
 _HAS_LATIN = re.compile("[A-Za-z]").search
 
 # Every word that some rule knows, with its stem. A known word is never taken for a slip.
@@ -92,6 +98,8 @@ def learn(token: Token) -> None:
 def meant(typed: str) -> frozenset[str]:
     """The stems that a word may stand for: its own, and those of known words that it misspells."""
     word, own = typed.casefold().replace("ё", "е"), stem(typed)
+    if word in _HURRIED:
+        return frozenset((own, stem(_HURRIED[word])))
     if own in _KNOWN_STEMS or not 2 < len(word) < 30 or not word.isalpha():
         return frozenset((own,))
     near = process.extract(word, _KNOWN.keys(), scorer=OSA.distance, score_cutoff=1 if word.isascii() else 4, limit=30)

@@ -181,6 +181,8 @@ def hear_resume(sentence: Sentence) -> ShelveAlarms | None:
 
 @agent.hears(
     "on call|oncall|on duty|rota|duty roster|subscriptions|subscribed",
+    "who to call|expert",
+    "кому звонить|кому позвонить|кого вызывать|кого вызвать|кого будить",
     "дежурит|дежурный|дежурят|дежурство|дежурств|подписки|подписан",
     whole=True,
 )
@@ -189,8 +191,8 @@ def hear_on_call(sentence: Sentence) -> OnCall | None:
         return None
     sentence.take_all(
         slots.phrases(
-            "who|who's|is|are|show|list|what|am|i|today|tonight|currently|schedule|person|expert|engineer",
-            "кто|сегодня|покажи|график|мои|какие|что|я|нас|меня",
+            "who|who's|is|are|show|list|what|am|i|today|tonight|currently|schedule|person|expert|engineer|about",
+            "кто|сегодня|покажи|график|мои|какие|что|я|нас|меня|насчет|поводу",
         )
     )
     return OnCall(subsystem=next(iter(subsystems_in(sentence)), ""))
