@@ -60,6 +60,10 @@ class Shift:
                 self.responses[name, event.plane] = KnownResponse(matrix)
         return self
 
+    def inject(self, kind, device=None, seed=0, **options):
+        """With a seed always, since the twin draws whatever is not given."""
+        return self.plant.inject(kind, device, seed=seed, **options)
+
     def write(self, ending, value):
         self.plant.write(next(s.key for pv, s in self.signals.items() if pv.endswith(ending)), value)
 

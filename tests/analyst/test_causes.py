@@ -46,7 +46,7 @@ def verdict(shift, scene, ranking):
 
 @pytest.mark.parametrize("kind", RIGHT)
 def test_each_fault_is_one_incident_with_its_cause(shift, kind):
-    fault = shift.plant.inject(kind, seed=3)
+    fault = shift.inject(kind, seed=3)
     incident = opened(shift, 40)
     scene, ranking = shift.scene(incident), shift.explain(incident)
     assert is_right(ranking.cause, fault) and shift.board.last_number == 1
@@ -65,7 +65,7 @@ def test_each_fault_is_one_incident_with_its_cause(shift, kind):
     ],
 )
 def test_the_remedy_helps_and_doing_nothing_does_not(shift, kind, options):
-    shift.plant.inject(kind, seed=5, **options)
+    shift.inject(kind, seed=5, **options)
     incident = opened(shift)
     scene, ranking = shift.scene(incident), shift.explain(incident)
     assert verdict(shift, scene, ranking) == "no"
@@ -74,7 +74,7 @@ def test_the_remedy_helps_and_doing_nothing_does_not(shift, kind, options):
 
 
 def test_isolating_a_leak_is_not_called_a_cure(shift):
-    shift.plant.inject("vacuum-leak", "VG5", over_s=5)
+    shift.inject("vacuum-leak", "VG5", over_s=5)
     incident = opened(shift)
     scene, ranking = shift.scene(incident), shift.explain(incident)
     assert list(ranking.cause.remedy.writes) == ["GN-LA1:GUN-beam:Set", "VA-LA3:VV3-open:Set", "VA-LA4:VV4-open:Set"]
@@ -84,7 +84,7 @@ def test_isolating_a_leak_is_not_called_a_cure(shift):
 
 def test_with_no_matrix_it_says_where_and_that_it_does_not_know(shift):
     shift.responses = {}
-    shift.plant.inject("corrector-drift", "CL4", plane="y", hidden=True, over_s=5)
+    shift.inject("corrector-drift", "CL4", plane="y", hidden=True, over_s=5)
     incident = opened(shift)
     ranking = shift.explain(incident)
     assert ranking.cause is None and shift.scene(incident).unmeasured[0] == ("linac", "y")
@@ -119,40 +119,41 @@ def test_a_write_from_a_panel_is_blamed_and_can_be_put_back(shift, ending, value
 def test_an_innocent_write_just_before_is_not_blamed(shift, hidden):
     shift.write(CL4, 0.001)
     writes = [Write(CL4, shift.now_s, 0, 0.001, "anna", "run")]
-    fault = shift.wait(2).plant.inject("corrector-drift", "CL2", plane="x", over_s=5, hidden=hidden)
+    fault = shift.wait(2).inject("corrector-drift", "CL2", plane="x", over_s=5, hidden=hidden)
     assert is_right(shift.explain(opened(shift), writes=writes).cause, fault)
 
 
 def test_a_corrector_that_left_the_orbit_calm_is_not_blamed_for_a_leak(shift):
     writes = [Write(CL4, shift.now_s, 0, 0.001, "anna", "run")]
-    fault = shift.wait(2).plant.inject("vacuum-leak", "VG7", over_s=5)
+    fault = shift.wait(2).inject("vacuum-leak", "VG7", over_s=5)
     assert is_right(shift.explain(opened(shift), writes=writes).cause, fault)
 
 
 def test_a_stuck_pickup_is_not_lost_in_another_trouble(shift):
-    shift.plant.inject("cooling-drift", "CW4", over_s=5)
-    fault = shift.wait(3).plant.inject("stuck-pickup", "PK6")
+    shift.inject("cooling-drift", "CW4", over_s=5)
+    fault = shift.wait(3).inject("stuck-pickup", "PK6")
     assert is_right(shift.wait(60).explain(shift.board.open[2]).cause, fault)
 
 
 def test_two_unrelated_faults_each_get_their_own_cause(shift):
-    faults = shift.plant.inject("cooling-drift", "CW3", over_s=5), shift.plant.inject("ioc-dropout", "VA-LA1")
+    faults = shift.inject("cooling-drift", "CW3", over_s=5), shift.inject("ioc-dropout", "VA-LA1")
     opened(shift)
     causes = [shift.explain(incident).cause for incident in shift.board.open.values()]
     assert len(causes) == 2 and all(any(is_right(cause, fault) for cause in causes) for fault in faults)
 
 
-def test_a_trip_after_a_leak_beside_it_is_a_consequence(shift):
-    leak = shift.plant.inject("vacuum-leak", "VG3", over_s=5)
+@pytest.mark.parametrize("mbar", [4e-7, 2e-6, 4e-6])
+def test_a_trip_after_a_leak_beside_it_is_a_consequence(shift, mbar):
+    leak = shift.inject("vacuum-leak", "VG3", size=mbar, over_s=5)
     incident = opened(shift, 15)
-    shift.plant.inject("klystron-trip", "KL2")
+    shift.inject("klystron-trip", "KL2")
     ranking = shift.wait(10).explain(incident)
     assert is_right(ranking.cause, leak)
     assert [(one.device, one.follows) for one in ranking.hypotheses if one.kind == "trip"] == [("KL2", "VG3")]
 
 
 def test_a_fault_that_has_passed_is_still_explained(shift):
-    fault = shift.plant.inject("klystron-trip", "KL4", lasts_s=4)
+    fault = shift.inject("klystron-trip", "KL4", lasts_s=4)
     assert is_right(shift.explain(opened(shift, 40)).cause, fault)
 
 
@@ -164,7 +165,7 @@ def test_one_pickup_that_jumps_alone_is_doubted(shift):
 
 
 def test_with_no_history_it_goes_by_the_signs_and_says_so(shift):
-    fault = shift.plant.inject("klystron-trip", "KL2")
+    fault = shift.inject("klystron-trip", "KL2")
     incident = opened(shift)
     scene, ranking = shift.scene(incident, unrecorded=shift.signals), shift.explain(incident, unrecorded=shift.signals)
     assert is_right(ranking.cause, fault)
@@ -173,5 +174,5 @@ def test_with_no_history_it_goes_by_the_signs_and_says_so(shift):
 
 def test_on_a_ring_that_it_has_never_seen():
     shift = Shift(1, '\n[detection]\nchannels = ["*"]\n', Rehearsal.ring(1)).wait(70)
-    fault = shift.plant.inject("corrector-drift", seed=2, over_s=0)
+    fault = shift.inject("corrector-drift", seed=2, over_s=0)
     assert is_right(shift.explain(opened(shift, 5)).cause, fault)

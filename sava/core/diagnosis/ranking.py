@@ -70,8 +70,14 @@ def _with_remedy(scene: Scene, one: Hypothesis) -> Hypothesis:
     return one
 
 
+def _is_worth_telling(scene: Scene, one: Hypothesis) -> bool:
+    if one.kind == "trip" and one.pvs[0] in scene.symptoms:  # it needs a reset, however little it explains
+        return True
+    return one.score >= LEAST and not (one.follows and one.kind == "unexplained")
+
+
 def rank(scene: Scene) -> Ranking:
     found = _one_each([_scored(scene, one) for source in SOURCES for one in source(scene)])
     weighed = sorted((_after_its_causes(one, found) for one in found), key=lambda one: -one.score)
-    kept = [one for one in weighed if one.score >= LEAST and not (one.follows and one.kind == "unexplained")]
+    kept = [one for one in weighed if _is_worth_telling(scene, one)]
     return Ranking([_with_remedy(scene, one) for one in kept[:MOST_SHOWN]])
