@@ -6,6 +6,7 @@ import json
 import logging
 import os
 import shutil
+import signal
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
@@ -54,28 +55,36 @@ class ChildRooms:
         await asyncio.wait([listening, task], return_when=asyncio.FIRST_COMPLETED)
 
     async def _host(self, id: str, process: asyncio.subprocess.Process, listening: asyncio.Future[None]) -> None:
-        requests, answers, host = process.stdin, process.stdout, asyncio.current_task()
-        assert requests and answers and host
+        """Callers learn that the room is gone only when its folder is gone too."""
+        requests, answers = process.stdin, process.stdout
+        assert requests and answers
         waiting, numbers, subscription = dict[int, Msg](), itertools.count(), None
 
-        async def take(message: Msg) -> None:
+        async def pass_call(message: Msg) -> None:
             waiting[number := next(numbers)] = message
-            if message.data:
-                with suppress(OSError, RuntimeError):  # it has just died
-                    requests.write(b"%d %s\n" % (number, message.data))
-            elif not host.cancelling():
-                host.cancel()
+            if not message.data:  # asked to close
+                answering.cancel()
+                return
+            with suppress(OSError, RuntimeError):  # it has just died
+                requests.write(b"%d %s\n" % (number, message.data))
 
-        try:
-            subscription = await self._client.subscribe(_subject(id), cb=take)
-            listening.set_result(None)
+        async def pass_answers() -> None:
             async for line in answers:
+                if not line.endswith(b"\n"):  # it died as it wrote
+                    return
                 number, _, answer = line.partition(b" ")
                 with suppress(nats.errors.Error):
                     await waiting.pop(int(number)).respond(answer)
+
+        answering = asyncio.create_task(pass_answers())
+        try:
+            subscription = await self._client.subscribe(_subject(id), cb=pass_call)
+            listening.set_result(None)
+            await answering
         except Exception:
             logger.exception("practice %s broke", id)
         finally:
+            answering.cancel()
             await asyncio.shield(self._end(id, process))
             with suppress(nats.errors.Error):
                 if subscription:
@@ -84,11 +93,14 @@ class ChildRooms:
                     await message.respond(b"")
 
     async def _end(self, id: str, process: asyncio.subprocess.Process) -> None:
-        with suppress(ProcessLookupError):
+        with suppress(ProcessLookupError, TimeoutError):
             process.terminate()
-            with suppress(TimeoutError):
-                await asyncio.wait_for(process.wait(), 2)
+            await asyncio.wait_for(process.wait(), 2)
+        with suppress(ProcessLookupError):
             process.kill()
+        # A room that was killed has not ended its group, and a worker in it would make the folder again.
+        with suppress(ProcessLookupError, PermissionError):
+            os.killpg(process.pid, signal.SIGKILL)
         await process.wait()
         await asyncio.to_thread(shutil.rmtree, self._folder / id, ignore_errors=True)
 

@@ -10,7 +10,7 @@ import time
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
 from pathlib import Path
-from typing import Any, BinaryIO, NoReturn
+from typing import Any, BinaryIO
 
 from sava.infra.home import Home, write_private
 from sava.infra.processes import Child, free_port
@@ -20,15 +20,16 @@ Answer = Callable[[str, dict[str, Any]], Awaitable[Any]]
 children: list[Child] = []
 
 
-def _end(*_: object) -> NoReturn:
+def _end(*_: object) -> None:
+    """The folder is removed next, so nothing may be left to write to it."""
     for child in children:
         child.process.kill()
-    os._exit(0)
+    os.killpg(os.getpid(), signal.SIGKILL)  # with it, a worker that is still loading
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, _end)
     os.setpgid(0, 0)  # out of Ctrl-C's reach
+    signal.signal(signal.SIGTERM, _end)
     answers = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     # Byte by byte, so that no call behind the first line stays in a buffer.
