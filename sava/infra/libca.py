@@ -33,7 +33,7 @@ _TIME_DOUBLE = struct.Struct("=2xhII4xd")
 _CONNECTION = ctypes.CFUNCTYPE(None, dbr.connection_args)
 # ctypes makes a new thread state for every callback, which is most of an update's cost; cffi keeps one.
 _ffi = FFI()
-_ffi.cdef("typedef struct { size_t token; void *chid; long type, count; size_t raw_dbr; int status; } event_args;")
+_ffi.cdef("typedef struct { size_t token; void *chid; long type, count; char *dbr; int status; } event_args;")
 
 
 def _text(raw: bytes) -> str:
@@ -44,9 +44,13 @@ def _text(raw: bytes) -> str:
         return raw.decode("latin-1")
 
 
+def _address(pointer: Any) -> int:
+    return int(_ffi.cast("size_t", pointer))
+
+
 def _raw(args: Any) -> Raw:
-    header, kind = dbr.Map[args.type].from_address(args.raw_dbr), args.type - dbr.TIME_STRING
-    items = (dbr.Map[kind] * args.count).from_address(args.raw_dbr + dbr.value_offset[args.type])
+    header, kind = dbr.Map[args.type].from_address(_address(args.dbr)), args.type - dbr.TIME_STRING
+    items = (dbr.Map[kind] * args.count).from_address(_address(args.dbr) + dbr.value_offset[args.type])
     values = [_text(item.value) for item in items] if kind == dbr.STRING else items[:]
     if kind == dbr.FLOAT:  # 0.1 is what the IOC means, not 0.10000000149
         values = [float(f"{value:.7g}") for value in values]
@@ -54,7 +58,7 @@ def _raw(args: Any) -> Raw:
 
 
 def _update(args: Any) -> Update:
-    severity, seconds, nanoseconds, value = _TIME_DOUBLE.unpack(ctypes.string_at(args.raw_dbr, _TIME_DOUBLE.size))
+    severity, seconds, nanoseconds, value = _TIME_DOUBLE.unpack(_ffi.buffer(args.dbr, _TIME_DOUBLE.size))
     return _unix_s(seconds, nanoseconds), value, min(severity, 3)
 
 
@@ -63,7 +67,7 @@ def _unix_s(seconds: int, nanoseconds: int) -> float:
 
 
 def _properties(args: Any) -> dict[str, Any]:
-    control = dbr.Map[args.type].from_address(args.raw_dbr)
+    control = dbr.Map[args.type].from_address(_address(args.dbr))
     if args.type == dbr.CTRL_ENUM:
         return {"states": tuple(_text(control.strs[i].value) for i in range(control.no_str))}
     low, high = control.lower_ctrl_limit, control.upper_ctrl_limit
@@ -94,7 +98,7 @@ class Libca:
         self._woken = False
         self._connection_callback = _CONNECTION(self._connection_changed)
         self._event_handler = _ffi.callback("void(event_args)", self._event_arrived)
-        self._event_callback = ctypes.c_void_p(int(_ffi.cast("size_t", self._event_handler)))
+        self._event_callback = ctypes.c_void_p(_address(self._event_handler))
 
     def close(self) -> None:
         self._ca.ca_context_destroy()

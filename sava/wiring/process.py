@@ -1,6 +1,8 @@
 """What every long-lived process of SAVA does: log to a file, run a loop, and stop in order on a signal."""
 
 import asyncio
+import gc
+import itertools
 import logging
 import signal
 import sys
@@ -17,6 +19,7 @@ from sava.ui.terminal.client import Stop
 from sava.wiring.logs import JsonLines
 
 T = TypeVar("T")
+MOST_YOUNG, COLLECT_EVERY_S, FULL_EVERY = 100_000, 15, 40
 
 
 async def _wait_for(work: Awaitable[T], timeout: float | None) -> T:
@@ -47,12 +50,21 @@ def log_to(file: Path | None, service: str = "sava") -> None:
     logging.raiseExceptions = False  # a full disk is reported by the work that it stops
 
 
+async def _collect_garbage() -> None:
+    """By the clock. By count, each burst of samples is taken for long-lived, and sets off a walk over everything."""
+    for number in itertools.count(1):
+        await asyncio.sleep(COLLECT_EVERY_S)
+        gc.collect(1 if number % FULL_EVERY else 2)
+
+
 def serve(work: Coroutine[Any, Any, None], log_file: Path | None = None) -> None:
     log_to(log_file)
     sys.setswitchinterval(0.001)  # a thread that is writing views must not hold up a reply for 5 ms
+    gc.set_threshold(MOST_YOUNG)
 
     async def until_signalled() -> None:
-        task = asyncio.create_task(work)
+        task, collecting = asyncio.create_task(work), asyncio.create_task(_collect_garbage())
+        task.add_done_callback(lambda _: collecting.cancel())
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             asyncio.get_running_loop().add_signal_handler(number, lambda: task.cancelling() or task.cancel())
         with suppress(asyncio.CancelledError):
