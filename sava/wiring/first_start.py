@@ -1,5 +1,6 @@
 """What a new installation begins with."""
 
+import asyncio
 from typing import Any
 
 from tzlocal import get_localzone_name
@@ -14,7 +15,7 @@ from sava.core.runs import MACHINE
 from sava.core.talk import TALKS
 
 # Loaded at start-up, so that the first request does not wait for them.
-AT_HAND: tuple[Fold[Any], ...] = (POLICY, FACILITY, CATALOGUE, MACHINE, TALKS)
+AT_HAND: tuple[Fold[Any], ...] = (PEOPLE, POLICY, FACILITY, CATALOGUE, MACHINE, TALKS)
 
 
 async def furnish(site: Site, owner: str) -> None:
@@ -32,7 +33,6 @@ async def furnish(site: Site, owner: str) -> None:
     for event in events:
         await site.once(event, SYSTEM)
     await site.log.catch_up()
+    await asyncio.gather(*map(site.mirror, AT_HAND))  # NATS searches a long log for each, and can do so at once
     if (await site.state(PEOPLE)).get(owner) != Role.ADMIN:
         await site.decide(PEOPLE, lambda _: RoleGranted(name=owner, role=Role.ADMIN), SYSTEM)
-    for fold in AT_HAND:
-        await site.mirror(fold)

@@ -51,8 +51,6 @@ class GetHistory(Args):
 
 @dataclass
 class Past:
-    """The traces of one request, a few at a time so that long ones need little memory."""
-
     site: Site
     start: datetime
     end: datetime
