@@ -75,7 +75,8 @@ NEVER = frozenset(
     " system systems much many more some same again plot correct watch log zero turn switch"
     " i'd i'm i'll we'd we're let's turned going doing s t entire whole full current's compare use using"
     " не нет ни если бы ли а но же мне нам сейчас теперь это его ее их значение включи выключи отключи открой закрой"
-    " включай выключай отключай открывай закрывай измерь измерить называется называются есть".split()
+    " включай выключай отключай открывай закрывай включить выключить отключить открыть закрыть"
+    " включите выключите отключите откройте закройте измерь измерить называется называются есть".split()
 ).union(ASKING, CHANGING)
 # Why they are wanted, before the request itself.
 PREAMBLE = re.compile(

@@ -167,7 +167,7 @@ def _value(clause: Sentence, *, marked: bool = False) -> tuple[quantities.Quanti
     """Whole numbers also count devices, so one is a value only after "to" or "by", or at the very end."""
     ranked = []
     for amount, span in quantities.every(clause):
-        before, first = clause.tokens[span.start - 1].word if span.start else "", clause.tokens[span.start]
+        before, first = _word_before(clause, span), clause.tokens[span.start]
         plain = (
             amount.value.is_integer() and amount.value > 0 and not amount.units and not re.search("[.,+]", first.text)
         )
@@ -187,23 +187,16 @@ def take_change(clause: Sentence, verb: Verb | None) -> Change | None:
     if not (found := _value(clause)):
         return _take_text(clause) if verb == "set" else None
     (value, units), span = found
-    first, before = clause.tokens[span.start], clause.tokens[span.start - 1].word if span.start else ""
+    first, before = clause.tokens[span.start], _word_before(clause, span)
     gap, plus = clause.gap(span.start), first.text.startswith("+") or first.word in ("plus", "плюс")
-    if before == ">" and clause.gap(span.start - 1) != "-" and clause.tokens[span.start - 2].text != "=":
-        return None  # a comparison, not an arrow
-    if before == "=" and (clause.gap(span.start - 1) == "!" or clause.tokens[span.start - 2].text in "<>="):
+    if _compares(clause, span):
         return None
     if before == "=" and clause.gap(span.start - 1) == "-":
         verb, before = "down", "by"
     plain = value.is_integer() and not units and first.text.isalnum()
-    in_range = plain and span.start > 1 and clause.tokens[span.start - 2].text.isdecimal()  # "correctors 1 to 3"
     if plain and any(token.word in ("get", "give", "дай", "выведи") for token in clause.tokens):  # "get CL1 at 3"
         return None
-    wished = any(token.word in _WISHES for token in clause.tokens[:3])
-    if not verb and (in_range or (before == "at" and not wished)):
-        return None
-    wished = wished or clause.tokens[0].word in ("new", "новая", "новое", "давай")
-    if not verb and before not in _TO | _BY and (plain or (not wished and (gap == ":" or _describes(clause)))):
+    if not verb and not _orders_without_verb(clause, span, plain):
         return None
     clause.drop(*span, *[span.start - 1] * (before in _TO | _BY))
     if gap in ("-", "–", "—") or (clause.lang == "en" and re.fullmatch(r"-?[1-9]\d{0,2},\d{3}", first.text)):
@@ -229,6 +222,32 @@ def take_change(clause: Sentence, verb: Verb | None) -> Change | None:
     if verb == "change" and before == "на" and not started:
         return Change(by=value, units=units, doubt="" if signed else "to or by")
     return Change(to=value, units=units)
+
+
+def _word_before(clause: Sentence, span: range) -> str:
+    """Even if it was taken, as "=" is for a verb."""
+    return clause.tokens[span.start - 1].word if span.start else ""
+
+
+def _compares(clause: Sentence, span: range) -> bool:
+    """ "> 1", "!= 1" and "<= 1" do, while "-> 1" and "=> 1" are arrows."""
+    sign = _word_before(clause, span)
+    if sign not in (">", "="):
+        return False
+    gap, earlier = clause.gap(span.start - 1), clause.tokens[span.start - 2].text
+    return gap != "-" and earlier != "=" if sign == ">" else gap == "!" or earlier in "<>="
+
+
+def _orders_without_verb(clause: Sentence, span: range, plain: bool) -> bool:
+    """ "CL1 to 0.1" and "I want CL1 at 0.1" do; "correctors 1 to 3", "CL1 at 0.1" and "CL1: 0.1" don't."""
+    before, wished = _word_before(clause, span), any(token.word in _WISHES for token in clause.tokens[:3])
+    ends_a_range = plain and span.start > 1 and clause.tokens[span.start - 2].text.isdecimal()
+    if ends_a_range or (before == "at" and not wished):
+        return False
+    if before in _TO | _BY:
+        return True
+    wished = wished or clause.tokens[0].word in ("new", "новая", "новое", "давай")
+    return not plain and (wished or not (clause.gap(span.start) == ":" or _describes(clause)))
 
 
 def _is_start(clause: Sentence, span: range) -> bool:
