@@ -1,8 +1,11 @@
 """Events as the lines of a story, for an auditor."""
 
 import json
+from collections import Counter
 from datetime import datetime
 from typing import Any
+
+from pydantic import Field
 
 from sava.core.catalogue import ChannelsImported
 from sava.core.channels import show
@@ -27,6 +30,7 @@ class Step(Value):
     type: str
     correlation: str
     text: str
+    by_page: bool = Field(default=False, exclude=True)  # a request that a page made outside the conversation
 
 
 def step_of(record: Record[Any], lang: Lang) -> Step | None:
@@ -34,7 +38,17 @@ def step_of(record: Record[Any], lang: Lang) -> Step | None:
     if isinstance(record.event, ToolSucceeded | KeyClaimed | LogSealed):
         return None
     links = {"seq": record.seq, "at": record.at, "actor": record.actor, "correlation": record.correlation}
-    return Step.model_validate(links | {"type": record.type, "text": _words(record.event, lang)})
+    by_page = isinstance(record.event, RequestReceived) and record.event.aside and record.event.via == "web"
+    return Step.model_validate(links | {"type": record.type, "text": _words(record.event, lang), "by_page": by_page})
+
+
+def without_page_loads(steps: list[Step]) -> list[Step]:
+    """A page loads with a request, one call and a reply. One that caused any other event, even a refusal, stays."""
+    sizes = Counter(step.correlation for step in steps)
+    answered = {step.correlation for step in steps if step.type == ReplyComposed.__name__}
+    called = {step.correlation for step in steps if step.type == ToolCalled.__name__}
+    loads = {step.correlation for step in steps if step.by_page and sizes[step.correlation] == 3} & called & answered
+    return [step for step in steps if step.correlation not in loads]
 
 
 def _words(event: Any, lang: Lang) -> str:
@@ -53,10 +67,8 @@ def _words(event: Any, lang: Lang) -> str:
             return event.envelope.text
         case EnvelopeConfirmed():
             how = f"({event.via}{', «' + event.words + '»' if event.words else ''})"
-            return (
-                t(f"Confirmed {event.id} {how}; text digest ", f"Подтверждено {event.id} {how}; хеш текста ")
-                + event.digest
-            )
+            confirmed = t(f"Confirmed {event.id} {how}; text digest", f"Подтверждено {event.id} {how}; хеш текста")
+            return f"{confirmed} {event.digest}"
         case EnvelopeRejected():
             return t(f"Rejected {event.id} ({event.via}).", f"Отклонено {event.id} ({event.via}).")
         case RunStarted():
@@ -66,9 +78,8 @@ def _words(event: Any, lang: Lang) -> str:
         case WriteApplied() | ReadingsUsed():
             return ", ".join(f"{reading.pv} = {reading.show(lang)}" for reading in event.readings)
         case RunEnded():
-            return (
-                f"{event.run}: {OUTCOMES[event.outcome](lang)}. {event.problem(lang) if event.problem else ''}".strip()
-            )
+            cause = f" {event.problem(lang)}" if event.problem else ""
+            return f"{event.run}: {OUTCOMES[event.outcome](lang)}.{cause}"
         case ChangedOutside():
             moves = "; ".join(change.tell(lang) for change in event.changes)
             return t("Changed outside SAVA: ", "Изменено вне SAVA: ") + moves

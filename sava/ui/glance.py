@@ -16,7 +16,7 @@ from sava.core.facility import FACILITY, Orbit, Plane
 from sava.core.messages import Answer, answer_of
 from sava.core.policy import POLICY
 from sava.core.reply import Proposal
-from sava.core.runs import MACHINE, RunProgress
+from sava.core.runs import MACHINE, Machine, RunProgress
 from sava.core.values import Text, Value
 from sava.projections.shift import OpenRun, open_runs
 from sava.ui.gateway import Gateway
@@ -61,6 +61,12 @@ def _remember(answers: dict[str, Answer], record: Record[ConsentEvent]) -> dict[
 _ANSWERS: Fold[dict[str, Answer]] = Fold((ConsentEvent,), dict, _remember, recent=100_000)
 
 
+def progress_of(gateway: Gateway, machine: Machine) -> RunProgress | None:
+    """The latest that was heard, unless its run is over."""
+    progress = gateway.progress
+    return progress if progress and machine.running and progress.run == machine.running.id else None
+
+
 class Glance:
     def __init__(self, gateway: Gateway) -> None:
         self._gateway = gateway
@@ -71,7 +77,7 @@ class Glance:
         self._changed: dict[str, tuple[datetime | None, datetime]] = {}  # the IOC's timestamp, and since when
 
     async def board(self) -> Board:
-        site, progress = self._gateway.site, self._gateway.progress
+        site = self._gateway.site
         machine, answers = await site.state(MACHINE), list((await site.state(_ANSWERS)).values())
         self._proposals = waiting = {
             id: self._proposals.get(id) or (await load_proposal(site, id)).event.envelope.proposal
@@ -79,7 +85,7 @@ class Glance:
         }
         return Board(
             run=next(iter(open_runs(machine)), None),
-            progress=progress if progress and machine.running and progress.run == machine.running.id else None,
+            progress=progress_of(self._gateway, machine),
             answers=answers,
             waiting=[proposal for proposal in waiting.values() if proposal.expires_at > site.now()],
             blocked=(await site.state(POLICY)).broken or "",
@@ -128,5 +134,7 @@ class Glance:
     def _unchanged_for(self, reading: Reading, now: datetime) -> timedelta:
         """By our clock, since an IOC's may be wrong; only at first sight is its timestamp taken at its word."""
         stamp, since = self._changed.get(reading.pv, (reading.at, reading.at or now))
-        self._changed[reading.pv] = _, since = reading.at, since if reading.at == stamp else now
+        if reading.at != stamp:
+            since = now
+        self._changed[reading.pv] = reading.at, since
         return now - since

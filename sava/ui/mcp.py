@@ -6,12 +6,13 @@ from typing import Any
 from mcp import types
 from mcp.server.lowlevel import Server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from pydantic import ValidationError
 
 from sava.commands.sealed import unsealed
 from sava.core.people import Identity, Role
 from sava.core.registry import ToolSpec
 from sava.core.reply import Reply, ToolCall, say
-from sava.core.values import Trouble
+from sava.core.values import Refused, Trouble, first_cause
 from sava.ui.gateway import Ask, Gateway
 
 INSTRUCTIONS = (
@@ -29,9 +30,8 @@ async def serve(gateway: Gateway, who: Identity, role: Role, scope: Any, receive
         return types.ListToolsResult(tools=[_tool(t) for t in gateway.site.registry.tools_for(role) if t.for_model])
 
     async def call_tool(_: Any, asked: types.CallToolRequestParams) -> types.CallToolResult:
-        call = ToolCall(tool=asked.name, args=asked.arguments or {})
         try:
-            return _result(await unsealed(gateway.site, await gateway.ask(who, Ask(call=call, aside=True, lang="en"))))
+            return _result(await unsealed(gateway.site, await gateway.ask(who, _ask(asked))))
         except Trouble as trouble:
             return _result(say(trouble.problem.en, problem=trouble.problem))
 
@@ -41,6 +41,14 @@ async def serve(gateway: Gateway, who: Identity, role: Role, scope: Any, receive
     manager = StreamableHTTPSessionManager(server, json_response=True, stateless=True, max_request_body_size=2**20)
     async with manager.run():
         await manager.handle_request(scope, receive, send)
+
+
+def _ask(asked: types.CallToolRequestParams) -> Ask:
+    try:
+        return Ask(call=ToolCall(tool=asked.name, args=asked.arguments or {}), aside=True, lang="en")
+    except ValidationError as error:
+        cause = first_cause(error)
+        raise Refused("bad_arguments", en=f"Bad {cause}.", ru=f"Неверный {cause}.") from None
 
 
 def _tool(tool: ToolSpec) -> types.Tool:

@@ -73,6 +73,7 @@ def test_replay_tells_the_confirmed_text_and_each_caput_and_appends_nothing(shar
     assert shared.json("replay", "--at", "now")["setpoints"]["MG-LA1:CL1:HKICK"] == 0.2
     request = shared.json("replay", "--request", told["WriteApplied"]["correlation"])["steps"]
     assert [request[0]["type"], request[-1]["type"]] == ["RequestReceived", "RunFinished"]
+    assert "no request nosuch" in shared.run("replay", "--request", "nosuch", status=1).stderr
     assert "not a time" in shared.run("replay", "--from", "teatime", status=1).stderr
     assert len(shared.events("RequestReceived", "WriteIntended", "NoticeIssued")) == before
 

@@ -1,5 +1,6 @@
 """Outside agents, through the SDK's own client."""
 
+import json
 from contextlib import asynccontextmanager
 
 import httpx2
@@ -35,7 +36,12 @@ async def test_an_agent_finds_reads_and_searches(shared, mode):
         assert read.content[0].text.startswith("[twin]")
         found = await client.call_tool("FileSearch", {"question": "How do I measure the emittance?"})
         assert found.structured_content["sources"]
-        for name, args, cause in [("SetPV", SET, "operator role"), ("GetPV", {"pvs": 5}, "pvs"), ("No", {}, "no tool")]:
+        for name, args, cause in [
+            ("SetPV", SET, "operator role"),
+            ("GetPV", {"pvs": 5}, "pvs"),
+            ("GetPV", {"pvs": json.loads("[" * 20 + "]" * 20)}, "nested"),
+            ("No", {}, "no tool"),
+        ]:
             refused = await client.call_tool(name, args)
             assert refused.is_error
             assert cause in refused.content[0].text

@@ -79,6 +79,9 @@ def test_a_proposal_is_shown_whole_confirmed_by_its_digest_and_audited(open_as, 
     button(page, "Reject").click()
     expect(card.last).to_contain_text("Rejected by confirmer")
 
+    page.get_by_role("link", name="Logbook").click()
+    expect(page.locator(".entry th").first).to_have_text("Channel")
+
     page.get_by_role("link", name="Audit").click()
     expect(page.locator("main")).to_contain_text("The seals verify")
     page.locator(".step", has_text="WriteApplied").last.click()
@@ -173,6 +176,37 @@ def test_a_long_conversation_pages_back_and_keeps_the_readers_place(browser, sha
         expect(reading).to_be_in_viewport()
         button(page, "↓ New messages").click()
         expect(page.locator(".reply").last).to_be_in_viewport()
+
+
+def test_only_a_new_urgent_notice_pushes_an_answer_away(open_as, shared, notify):
+    page = open_as("asker")
+
+    def tell(words, thread):
+        notify(shared, ("asker",), reply.say(words, *["a line"] * 60), thread=thread, urgent=True)
+        expect(page.locator(".notice").last).to_contain_text(words)
+
+    tell("Tripped", "beam")
+    say(page, "read PK3 x")
+    expect(page.locator(".reply")).to_be_in_viewport()
+    tell("Still tripped", "beam")
+    expect(button(page, "↓ New messages")).to_be_visible()
+    expect(page.locator(".reply")).to_be_in_viewport(ratio=0.9)
+    tell("Leaking", "vacuum")
+    expect(page.get_by_text("Leaking")).to_be_in_viewport()
+
+
+def test_page_loads_are_in_the_audit_only_when_asked_for(open_as):
+    page = open_as("browser")
+    page.get_by_role("link", name="Gaps").click()
+    expect(page.locator("main")).to_contain_text("No gaps are known")
+    page.get_by_role("link", name="Shift").click()
+    button(page, "I accept the shift").click()
+    expect(page.locator("main")).to_contain_text("Accepted by browser")
+    page.get_by_role("link", name="Audit").click()
+    expect(page.locator(".step", has_text="(web) AcceptShift")).to_have_count(1)
+    expect(page.locator(".step", has_text="(web) DocumentGaps")).to_have_count(0)
+    page.get_by_label("Page loads").check()
+    expect(page.locator(".step", has_text="(web) DocumentGaps").first).to_be_attached()
 
 
 def test_channel_names_complete(open_as):

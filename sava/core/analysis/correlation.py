@@ -17,7 +17,7 @@ FALSE_ALARM = 0.01  # of any channel being called clear, when none is linked
 MANY_EVENTS, STRETCHES = 8, 32
 COINCIDENT_R, DOUBTFUL_R = 0.6, 0.7
 RAMP_R, RAMP_CHANGES_R = 0.95, 0.4
-AT_ONCE = 100  # rows, so that the work stays in the cache
+AT_ONCE = 32  # rows, so that the work stays in the cache
 
 Singles = NDArray[np.float32]
 # clear: beyond chance. coincident: they changed at the same moments, but too few to rule chance out.

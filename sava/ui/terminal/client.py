@@ -2,6 +2,7 @@
 
 import getpass
 import http.client
+import io
 import json
 import os
 import sys
@@ -49,16 +50,14 @@ class Client:
         local = f"SAVA is not running in {home}: start it with `sava up`."
         self._absent = f"SAVA does not answer at {remote}" if remote else local
         self._remote = bool(remote)
-        self.silence_s: float | None = (
-            None  # how long to wait for an answer; by default for ever, as a run may take long
-        )
+        self.silence_s: float | None = None  # how long to wait for an answer; a run may take very long
         try:
             self.running = {"web": remote} if remote else json.loads((home / "running.json").read_bytes())
             self._token = login["token"] if "token" in login else (home / "secrets/token").read_text()
         except FileNotFoundError:
             raise Stop(local) from None
 
-    def open(self, method: str, path: str, body: object = None, **query: object) -> http.client.HTTPResponse:
+    def open(self, method: str, path: str, body: object = None, /, **query: object) -> http.client.HTTPResponse:
         """`body` goes as JSON, unless it is bytes."""
         try:
             url = urlsplit(self.running["web"])
@@ -86,8 +85,8 @@ class Client:
             raise (Gone if response.status >= 500 else Stop)(error or f"SAVA failed: {response.reason}.")
         return response
 
-    def call(self, method: str, path: str, body: object = None, **query: object) -> Any:
-        return json.loads(self.open(method, path, body, **query).read() or "null")
+    def call(self, method: str, path: str, body: object = None, /, **query: object) -> Any:
+        return json.loads(b"".join(pieces(self.open(method, path, body, **query))) or "null")
 
     def tool(self, name: str, lang: str | None = None, /, **args: object) -> Any:
         """Call a tool outside the conversation. A refusal or failure stops the command."""
@@ -96,6 +95,19 @@ class Client:
         if reply["problem"]:
             raise Stop(reply["text"])
         return reply
+
+
+def pieces(response: http.client.HTTPResponse) -> Iterator[bytes]:
+    """All of the answer, or an error: reading it by lines would take a broken one for the whole."""
+    try:
+        while piece := response.read(2**16):
+            yield piece
+    except (OSError, http.client.HTTPException):
+        whole = False
+    else:
+        whole = not response.length
+    if not whole:
+        raise Gone("SAVA's answer broke off. `sava status` may say why.")
 
 
 def texts(words: list[str]) -> Iterator[str]:
@@ -112,8 +124,22 @@ def harmless(text: str) -> str:
     return text.translate(dict.fromkeys((*range(9), *range(11, 32), *range(127, 160)), "�"))
 
 
+def read_file(path: Path, most_mb: int) -> bytes:
+    with path.open("rb") as file:
+        content = file.read(most_mb * 2**20 + 1)
+    if len(content) > most_mb * 2**20:
+        raise Stop(f"{path} is larger than {most_mb} MB.")
+    return content
+
+
+def read_upload(path: Path) -> bytes:
+    if not (content := read_file(path, most_mb=20)):
+        raise Stop(f"{path} is empty.")
+    return content
+
+
 def read_utf8(path: Path) -> str:
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return io.TextIOWrapper(io.BytesIO(read_file(path, most_mb=4)), "utf-8-sig").read()
     except UnicodeError:
         raise Stop(f"{path} is not UTF-8: save it as UTF-8.") from None

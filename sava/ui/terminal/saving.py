@@ -3,18 +3,20 @@
 import http.client
 from pathlib import Path
 
-from sava.ui.terminal.client import Stop
+from sava.ui.terminal.client import Gone, Stop, pieces
 
 
 def save(response: http.client.HTTPResponse, path: Path) -> int:
     """The file appears only when it is whole. Gives its size in bytes."""
-    part = path.with_name(path.name + ".part")
+    part = Path(f"{path}.part")
     try:
         with part.open("wb") as file:
-            while piece := response.read(2**16):
-                file.write(piece)
+            file.writelines(pieces(response))
         return part.replace(path).stat().st_size
-    except http.client.HTTPException:
+    except Gone:
         raise Stop(f"The download broke off, so {path} was not written. `sava status` may say why.") from None
+    except OSError as error:
+        raise Stop(f"{path} can't be written: {error.strerror}.") from None
     finally:
-        part.unlink(missing_ok=True)
+        if part.is_file():
+            part.unlink()

@@ -1,13 +1,28 @@
-"""Rate limits. Each process counts for itself."""
+"""How much a request may hold, and how often it may come."""
 
 import math
 import time
+from typing import Any
 
-from litestar.exceptions import TooManyRequestsException
+from litestar.connection import ASGIConnection
+from litestar.exceptions import HTTPException, TooManyRequestsException
+
+LARGEST_BODY_BYTES = 2**20  # routes that take files raise it for themselves
+LONGEST_PART, MOST_PARAMETERS = 1000, 1000
+
+
+async def require_short_address(connection: ASGIConnection[Any, Any, Any, Any], _: Any) -> None:
+    """For every route at once, since refusals quote what they were given, and are logged."""
+    parameters = list(connection.query_params.multi_items())
+    if len(parameters) > MOST_PARAMETERS:
+        raise HTTPException(f"An address has at most {MOST_PARAMETERS} parameters.", status_code=414)
+    for name, value in (("path", connection.scope["path"]), *parameters):
+        if max(len(name), len(value)) > LONGEST_PART:
+            raise HTTPException(f"{name[:50]}: over {LONGEST_PART} characters.", status_code=414)
 
 
 class Allowance:
-    """A token bucket for each key."""
+    """A token bucket for each key. Each process counts for itself."""
 
     def __init__(self, per_s: float, burst: float, what: str) -> None:
         self._per_s, self._burst, self._what = per_s, burst, what

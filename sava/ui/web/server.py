@@ -8,6 +8,8 @@ from contextlib import asynccontextmanager, contextmanager
 import uvicorn
 from litestar import Litestar
 
+from sava.ui.web.errors import breaking_off
+
 
 class _Server(uvicorn.Server):
     @contextmanager
@@ -18,7 +20,12 @@ class _Server(uvicorn.Server):
 @asynccontextmanager
 async def serving(app: Litestar, listener: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
-        app, log_config=None, access_log=False, proxy_headers=False, server_header=False, timeout_graceful_shutdown=1
+        breaking_off(app),
+        log_config=None,
+        access_log=False,
+        proxy_headers=False,
+        server_header=False,
+        timeout_graceful_shutdown=1,
     )
     # Longer than clients and proxies keep an idle connection, or a request may meet it just as it closes.
     config.timeout_keep_alive = 120

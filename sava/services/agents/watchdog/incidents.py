@@ -29,7 +29,7 @@ from sava.core.watches import WATCHES
 from sava.projections import incidents as past
 from sava.projections.views import Views
 from sava.services.agents.watchdog import agent
-from sava.services.agents.watchdog.paging import plots
+from sava.services.agents.watchdog.paging import plots, titled
 
 MOST_LISTED, MOST_STEPS, MOST_PLOTTED = 100, 60, 6
 Number = Annotated[int, Field(ge=1, lt=10**9)]
@@ -88,7 +88,7 @@ async def _show(incident: Incident, call: Call) -> Reply:
     t, bulletin = call.t, Bulletin(incident, (await call.site.state(FACILITY))[About], call.lang)
     first, steps, why, leading = incident.first, bulletin.timeline(), bulletin.explanation(), bulletin.leading
     try:
-        drawn: list[Block] = [*await plots(call.site, incident, leading, 600)]
+        drawn: list[Block] = [*titled(await plots(call.site, incident, leading, 600), incident, call.lang)]
     except (Failed, Refused, TimeoutError):
         drawn = [t("The history did not answer, so there is no plot.", "История не ответила, графика нет.")]
     shown = steps if len(steps) <= MOST_STEPS else [*steps[: MOST_STEPS // 2], *steps[-MOST_STEPS // 2 :]]

@@ -21,7 +21,7 @@ from sava.core.people import PEOPLE, Role
 from sava.core.policy import POLICY
 from sava.core.reply import Plot, Reply
 from sava.core.trends import thinned, time_plots
-from sava.core.values import LANGS, Failed, Lang
+from sava.core.values import LANGS, Failed, Lang, Text
 from sava.services.agents.watchdog import ORIGIN
 
 UPDATE_S = 3  # Telegram allows about one message a second in a chat
@@ -41,7 +41,13 @@ async def plots(site: Site, incident: Incident, signs: list[Sign], points: int) 
         thinned(trace, sign.pv, start.timestamp(), end.timestamp(), points).model_copy(update={"units": sign.units})
         for sign, trace in zip(signs, traces, strict=True)
     ]
-    return time_plots(f"№ {incident.number}", series, zone)
+    return time_plots("", series, zone)
+
+
+def titled(drawn: list[Plot], incident: Incident, lang: Lang) -> list[Plot]:
+    number = incident.number
+    title = Text(en=f"Incident {number}: before and during it", ru=f"Инцидент {number}: до и во время него")
+    return [plot.model_copy(update={"title": title(lang)}) for plot in drawn]
 
 
 def _last_news(incident: Incident) -> Record[Any]:
@@ -110,7 +116,10 @@ class Pager:
                 return False
             id = f"{name}-{news.seq}" + (f"-{os.urandom(4).hex()}" if news.seq == thread.seq else "")
             replies = {lang: Bulletin(incident, about, lang).message() for lang in LANGS}
-            replies = {lang: r.model_copy(update={"blocks": (*r.blocks, *thread.plots)}) for lang, r in replies.items()}
+            for lang, told in replies.items():
+                replies[lang] = told.model_copy(
+                    update={"blocks": (*told.blocks, *titled(thread.plots, incident, lang))}
+                )
             thread.redrawn, fresh = False, news.seq != thread.seq
             new = await self._issue(incident, news, id, name, replies, incident.rings, incident.state == "open")
             thread.seq, thread.loud, thread.posted_s = news.seq, loud, time.monotonic()

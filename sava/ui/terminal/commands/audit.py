@@ -1,14 +1,14 @@
 """Verify the log against its seals, or export a part that verifies elsewhere."""
 
 import json
-import shutil
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 from typing import Any
 
-from sava.ui.terminal.client import Client, Stop, tell
+from sava.ui.terminal.client import Client, Stop, pieces, tell
 from sava.ui.terminal.commands.replay import time_range
+from sava.ui.terminal.saving import save
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -36,11 +36,12 @@ def run(args: Namespace) -> int:
 
 
 def _export(args: Namespace) -> None:
-    lines = Client().open("GET", "/api/audit/export", start=args.start, end=args.end)
+    if args.file and args.file.exists():
+        raise Stop(f"{args.file} exists, and an export never replaces a file.")
+    response = Client().open("GET", "/api/audit/export", start=args.start, end=args.end)
     if args.file is None:
-        return shutil.copyfileobj(lines, sys.stdout.buffer)
-    with args.file.open("xb") as file:
-        shutil.copyfileobj(lines, file)
+        return sys.stdout.buffer.writelines(pieces(response))
+    save(response, args.file)
     return tell(args, {"file": str(args.file)}, f"Exported. Check it with: sava audit verify {args.file} --key KEY")
 
 

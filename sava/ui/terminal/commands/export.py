@@ -22,8 +22,10 @@ def run(args: Namespace) -> None:
         raise Stop("The file's name must end in .csv or .parquet.")
     query = {"format": [form], "start": [args.start or ""], "end": [args.end or ""]}
     for name, equals, value in (given.partition("=") for given in args.filters):
-        if not equals or name in ("format", "start", "end", "method", "path", "body", "self"):
+        if not equals or name in ("format", "start", "end"):
             raise Stop(f"A filter is COLUMN=VALUE, and {name} is not one.")
         query.setdefault(name, []).append(value)
+    if args.dataset == "samples" and "pv" not in query:
+        raise Stop("Name the channels: pv=NAME, once for each.")
     size = save(Client().open("GET", f"/api/export/{args.dataset}", **query), args.file)
     tell(args, {"file": str(args.file), "bytes": size}, f"Saved {args.file} ({size:,} bytes).")

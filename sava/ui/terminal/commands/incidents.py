@@ -1,16 +1,24 @@
 """List the open incidents, or show, acknowledge, annotate or close one."""
 
 import sys
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from datetime import UTC, datetime, timedelta
 
 from sava.ui.terminal.client import Client, Stop, tell
+
+MOST_DAYS = 3660
+
+
+def _days(text: str) -> int:
+    if not (text.isdecimal() and 1 <= int(text) <= MOST_DAYS):
+        raise ArgumentTypeError(f"give a whole number from 1 to {MOST_DAYS}")
+    return int(text)
 
 
 def arguments(parser: ArgumentParser) -> None:
     parser.add_argument("number", type=int, nargs="?", metavar="N", help="show this one, with its timeline")
     acts = parser.add_mutually_exclusive_group()
-    acts.add_argument("--days", type=int, choices=range(1, 3661), metavar="DAYS", help="list closed ones too")
+    acts.add_argument("--days", type=_days, metavar="DAYS", help="list closed ones too")
     acts.add_argument("--ack", action="store_true", help="acknowledge it")
     acts.add_argument("--note", metavar="TEXT", help="add to its timeline")
     acts.add_argument("--close", nargs="?", const="", metavar="TEXT", help="close it, saying what fixed it")

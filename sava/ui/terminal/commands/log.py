@@ -3,9 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sava.ui.terminal.client import Client, Stop, tell
-
-LARGEST_BYTES = 20 * 2**20
+from sava.ui.terminal.client import Client, Stop, read_upload, tell
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -27,6 +25,8 @@ def run(args: Namespace) -> None:
     if args.search is not None or args.tag:
         reply = client.tool("LogSearch", text=args.search, tags=args.tag, limit=200)
         return tell(args, reply["data"]["entries"], reply["text"])
+    if args.number is not None and args.number < 1:
+        raise Stop("Entries are numbered from 1.")
     pages = [client.call("GET", "/api/logbook", number=args.number)]
     while not args.number and pages[0]["entries"] and (first := pages[0]["entries"][0]["number"]) > 1:
         pages.insert(0, client.call("GET", "/api/logbook", before=first, limit=10_000))
@@ -37,10 +37,7 @@ def run(args: Namespace) -> None:
 def _write(client: Client, args: Namespace) -> None:
     if args.correct is not None and args.number is None:
         raise Stop("Say which entry to correct: sava log N --correct TEXT.")
-    for path in args.attach:
-        if not path.is_file() or not 0 < path.stat().st_size <= LARGEST_BYTES:
-            raise Stop(f"{path} is no file, is empty, or is larger than 20 MB.")
-    files = [client.call("POST", "/api/files", path.read_bytes(), name=path.name) for path in args.attach]
+    files = [client.call("POST", "/api/files", read_upload(path), name=path.name) for path in args.attach]
     text, link = (args.add, "reply_to") if args.correct is None else (args.correct, "corrects")
     call = {"tool": "ActionRecord", "args": {"text": text, "tags": args.tag, link: args.number}}
     reply = client.call("POST", "/api/ask", {"call": call, "files": files, "aside": True})

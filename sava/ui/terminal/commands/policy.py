@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sava.ui.terminal.client import Client, tell
+from sava.ui.terminal.client import Client, read_file, tell
 
 OPTIONS = ("min", "max", "max_step", "readback", "tolerance", "settle_s", "second_consent", "command")
 
@@ -29,7 +29,7 @@ def run(args: Namespace) -> None:
     client = Client()
     if args.action == "load":
         # Undecodable bytes still go to SAVA, which blocks writing as for any policy that it can't read.
-        client.call("PUT", "/api/policy", {"toml": args.file.read_text(encoding="utf-8", errors="replace")})
+        client.call("PUT", "/api/policy", {"toml": read_file(args.file, most_mb=1).decode(errors="replace")})
     elif args.action in ("allow", "deny"):
         rule = {name: value for name in OPTIONS if (value := getattr(args, name, None)) is not None}
         client.call("POST", "/api/policy/rules", {"channels": args.glob, "writable": args.action == "allow", **rule})

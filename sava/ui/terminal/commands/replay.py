@@ -15,10 +15,12 @@ def arguments(parser: ArgumentParser) -> None:
     time_range(parser)
     parser.add_argument("--at", metavar="TIME", help="only the setpoints, as of this moment")
     parser.add_argument("--request", metavar="CORRELATION", help="one request, with all that it caused")
+    parser.add_argument("--page-loads", action="store_true", help="also what web pages looked up for themselves")
     parser.add_argument("--lang", choices=("en", "ru"))
 
 
 def run(args: Namespace) -> None:
     span = {"start": args.at or args.start, "end": args.at or args.end}
-    replay = Client().call("GET", "/api/audit/replay", correlation=args.request, lang=args.lang, **span)
+    options = {"lang": args.lang, "page_loads": args.page_loads}
+    replay = Client().call("GET", "/api/audit/replay", correlation=args.request, **options, **span)
     tell(args, replay, replay.pop("text"))

@@ -3,9 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sava.ui.terminal.client import Client, Stop, tell
-
-LARGEST_BYTES = 20 * 2**20
+from sava.ui.terminal.client import Client, Stop, read_upload, tell
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -24,9 +22,7 @@ def run(args: Namespace) -> None:
     if args.name and len(args.files) > 1:
         raise Stop("--name is for one file.")
     for path in args.files:
-        if not 0 < path.stat().st_size <= LARGEST_BYTES:
-            raise Stop(f"{path} is empty, or larger than 20 MB.")
-        stored = client.call("POST", "/api/files", path.read_bytes(), name=path.name)
+        stored = client.call("POST", "/api/files", read_upload(path), name=path.name)
         name = args.name or path.stem[:80]
         reply = client.tool("ImportSnapshot", snapshot=name, sha256=stored["sha256"], source=path.name)
         tell(args, reply["data"], reply["text"])

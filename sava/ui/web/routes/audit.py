@@ -11,14 +11,15 @@ from sava.core.facility import FACILITY, About
 from sava.core.people import Role
 from sava.core.reply import ToolCall
 from sava.core.seals import Manifest, Notary
-from sava.core.story import Step
-from sava.core.values import Failed, Lang, Refused, Value
+from sava.core.story import Step, without_page_loads
+from sava.core.values import Failed, Lang, Refused, Text, Value
 from sava.projections.setpoints import setpoints_at
 from sava.projections.views import Views
 from sava.ui.gateway import Ask
 from sava.ui.web.access import Caller, gateway_of, site_of
 
 EARLIEST, LATEST = datetime(2000, 1, 1, tzinfo=UTC), datetime(2200, 1, 1, tzinfo=UTC)
+AS_OF, TO_THE_SECOND = Text(en="Setpoints as of", ru="Уставки на"), "%Y-%m-%d %H:%M:%S %Z"
 
 
 class Replay(Value):
@@ -76,8 +77,12 @@ async def replay(
     end: str | None = None,
     correlation: str | None = None,
     lang: Lang = "en",
+    page_loads: bool = False,
 ) -> Replay:
-    """A range of time in order, by default the last 12 hours, or one request with all that it caused."""
+    """A range of time in order, by default the last 12 hours, or one request with all that it caused.
+
+    In a range, what web pages only looked up is left out unless `page_loads` is set.
+    """
     site = site_of(request)
     about, now = (await site.state(FACILITY))[About], site.now()
     until = _moment(end, about, now, now)
@@ -86,18 +91,23 @@ async def replay(
         # No proposal lives longer than a day, and neither does its run.
         since, until = first.at - timedelta(minutes=1), first.at + timedelta(hours=25)
     steps = await audit.retell(site, *await audit.span_of(site, since, until), lang, correlation)
-    moment = steps[-1].at if correlation and steps else until
+    if correlation and not steps:
+        raise Refused("no_request", en=f"There is no request {correlation}.", ru=f"Запроса {correlation} нет.")
+    if not (correlation or page_loads):
+        steps = without_page_loads(steps)
+    moment = steps[-1].at if correlation else until
     values = await (await site.port(Views)).query(lambda connection: setpoints_at(connection, moment))
     lines = [
-        f"{about.clock(s.at, '%Y-%m-%d %H:%M:%S %Z')}  #{s.seq}  {s.actor}  {s.type}\n    "
-        + s.text.replace("\n", "\n    ")
-        for s in steps
+        *(_told(step, about) for step in steps),
+        f"{AS_OF(lang)} {about.clock(moment, TO_THE_SECOND)}:",
+        *(f"    {pv} = {show(value, digits=15)}" for pv, value in sorted(values.items())),
     ]
-    lines.append(
-        f"{'Уставки на' if lang == 'ru' else 'Setpoints as of'} {about.clock(moment, '%Y-%m-%d %H:%M:%S %Z')}:"
-    )
-    lines += [f"    {pv} = {show(value, digits=15)}" for pv, value in sorted(values.items())]
     return Replay(steps=steps, setpoints=values, text="\n".join(lines))
+
+
+def _told(step: Step, about: About) -> str:
+    heading = f"{about.clock(step.at, TO_THE_SECOND)}  #{step.seq}  {step.actor}  {step.type}"
+    return "\n    ".join((heading, *step.text.split("\n")))
 
 
 routes = [verify, public_key, export, replay]

@@ -3,9 +3,11 @@
 import asyncio
 from bisect import bisect_left
 from itertools import islice
+from typing import Annotated
 
 from litestar import Response, get, post
 from litestar.exceptions import ValidationException
+from litestar.params import Parameter
 from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
@@ -29,12 +31,12 @@ class Pattern(Value):
 
 
 @get("/api/channels", role=Role.OBSERVER)
-async def list_channels(request: Caller, pattern: str = "*") -> Response[bytes]:
+async def list_channels(request: Caller, pattern: Annotated[str, Parameter(max_length=120)] = "*") -> Response[bytes]:
     """The channels, aliases included, in the order that they were imported."""
     catalogue = await site_of(request).state(CATALOGUE)
 
     def listed() -> bytes:
-        channels = (catalogue.channels[name] for name in matching(catalogue.channels, pattern[:120]))
+        channels = (catalogue.channels[name] for name in matching(catalogue.channels, pattern))
         fields = ("name", "description", "units", "device")
         return b"[%b]" % b",".join(to_json(dict(zip(fields, channel, strict=False))) for channel in channels)
 
@@ -73,11 +75,11 @@ async def find_channels(request: Caller, data: Words) -> dict[str, object]:
 
 
 @post("/api/channels", role=Role.ADMIN, status_code=200, request_max_body_size=256 * 2**20)
-async def import_channels(request: Caller, source: str = "") -> dict[str, int]:
+async def import_channels(request: Caller, source: Annotated[str, Parameter(max_length=500)] = "") -> dict[str, int]:
     """Add or update channels. Each line of the body is a JSON list: name, description, units, device."""
     site, body = site_of(request), await request.body()
     async with gateway_of(request).acting(request.user, Role.ADMIN, "channels") as origin:
-        counts = await commands.add(site, source[:500], await asyncio.to_thread(_parsed, body), origin)
+        counts = await commands.add(site, source, await asyncio.to_thread(_parsed, body), origin)
     await commands.indexed(site)
     return counts | {"total": len((await site.state(CATALOGUE)).everything)}
 

@@ -13,7 +13,9 @@ from sava.ui.web.access import Caller, gateway_of, site_of
 
 
 class Confirmation(Value):
-    digest: str | None = Field(default=None, description="Of the text that was shown; it must be the proposal's.")
+    digest: str | None = Field(
+        default=None, max_length=64, description="Of the text that was shown; it must be the proposal's."
+    )
     key: Key | None = Field(default=None, description="A repeat with the same key returns the first result.")
 
 

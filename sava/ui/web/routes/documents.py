@@ -83,6 +83,8 @@ async def cited(request: Caller, version: str, section: Place = 0, start: Place 
         f"<h1>{escape(document.title)}</h1><p><small>{source} {escape(document.updated[:10])}</small></p>",
     ]
     sections, first = Content.model_validate_json(stored).sections, max(0, section - AROUND)
+    if first:
+        parts.append(f'<p><a href="?section={first}">↑ …</a></p>')
     for number, one in enumerate(sections[first : section + AROUND], start=first):
         text = escape(one.text)
         if number == section and start < end:
@@ -90,8 +92,6 @@ async def cited(request: Caller, version: str, section: Place = 0, start: Place 
             text = f'{before}<mark id="quote">{marked}</mark>{after}'
         heading = f"<h2>{escape(one.heading)}</h2>" if one.heading else ""
         parts.append(f"{heading}<p>{text}</p>")
-    if first:
-        parts.insert(4, f'<p><a href="?section={first}">↑ …</a></p>')
     if section + AROUND < len(sections):
         parts.append(f'<p><a href="?section={section + AROUND}">… ↓</a></p>')
     policy = "default-src 'none'; style-src 'unsafe-inline'; frame-ancestors 'none'"

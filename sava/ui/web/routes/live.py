@@ -32,6 +32,8 @@ Seq = Annotated[int | None, Parameter(ge=0, le=2**62)]
 TICK_S = 0.5
 LINGER_S = 0.05
 HEARTBEAT_S = 2
+ASKED = (RequestReceived, PracticeAsked)
+ANSWERED = (ReplyComposed, PracticeReplied, RequestRefused)
 FOR_ALL = (NoticeIssued, ConsentEvent, RunStarted, RunEnded, RunReviewed)
 
 
@@ -83,13 +85,10 @@ class _Follower:
         if isinstance(event, AccessRevoked | PersonRemoved):
             self._checked_s = 0
         own = record.actor == self._request.user.name
-        if own and isinstance(
-            event, RequestReceived | PracticeAsked
-        ):  # a quick reply then goes with it, and the page draws once
+        if own and isinstance(event, ASKED):
+            # A quick reply then goes with its request, and the page draws once.
             asyncio.get_running_loop().call_later(LINGER_S, self._news.set)
-        elif (own and isinstance(event, ReplyComposed | PracticeReplied | RequestRefused)) or isinstance(
-            event, FOR_ALL
-        ):
+        elif isinstance(event, FOR_ALL) or (own and isinstance(event, ANSWERED)):
             self._news.set()
 
     async def frames(self, for_s: float) -> AsyncIterator[bytes]:

@@ -11,6 +11,7 @@ from sava.core.policy import POLICY
 from sava.core.runs import MACHINE, RunProgress
 from sava.core.values import Lang, MachineKind, Value
 from sava.projections.shift import OpenRun, open_runs
+from sava.ui.glance import progress_of
 from sava.ui.web.access import Caller, gateway_of
 
 
@@ -29,7 +30,7 @@ class Status(Value):
 async def status(request: Caller) -> Status:
     """Twin or real, the open run with its progress, and anything that needs attention."""
     gateway = gateway_of(request)
-    site, progress = gateway.site, gateway.progress
+    site = gateway.site
     events, machine, broken = await site.log.catch_up(), await site.state(MACHINE), (await site.state(POLICY)).broken
     stopped = await site.log.last("system.*")
     warnings = [f"Writing is blocked by a mistake in the policy: {broken}."] if broken else []
@@ -39,7 +40,7 @@ async def status(request: Caller) -> Status:
         machine=site.machine,
         events=events,
         open_runs=open_runs(machine),
-        progress=progress if progress and machine.running and progress.run == machine.running.id else None,
+        progress=progress_of(gateway, machine),
         warnings=warnings,
         lang=(await gateway.talk(request.user)).lang,
         name=request.user.name,

@@ -44,7 +44,8 @@ export async function attempt(action) {
 export async function say(text, more = {}) {
   const sending = { text, after: state.messages?.at(-1)?.seq ?? 0 };
   // A quick reply is drawn once, with no flicker of waiting before it.
-  const slow = setTimeout(() => set({ sending: [...state.sending, sending] }), 150);
+  const answered = () => state.messages?.some(({ seq, kind }) => seq > sending.after && kind === "reply");
+  const slow = setTimeout(() => answered() || set({ sending: [...state.sending, sending] }), 150);
   const reply = await attempt(() => api("/api/ask", { body: { text, lang: state.lang, ...more } }));
   clearTimeout(slow);
   if (state.sending.includes(sending)) set({ sending: state.sending.filter((other) => other !== sending) });
@@ -63,7 +64,10 @@ export function warnIfSilent(reply) {
   if (reply?.data.outcome === "unknown" && !reply.problem) set({ error: reply.text });
 }
 
-export const upload = (file) => api("/api/files", { body: file, query: { name: file.name } });
+export async function upload(file) {
+  if (file.size > 20 * 2 ** 20) throw new Error(t(`${file.name} is larger than 20 MB.`, `Файл ${file.name} больше 20 МБ.`));
+  return api("/api/files", { body: file, query: { name: file.name } });
+}
 
 /** Load at first and whenever `inputs` change: `{data, error, loading}`. The old data stays meanwhile. */
 export function useLoad(load, inputs = []) {

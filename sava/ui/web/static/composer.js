@@ -72,8 +72,7 @@ export function Composer({ onSend }) {
   async function attach(list) {
     for (const file of [...list]) {
       setUploading((count) => count + 1);
-      const large = new Error(t(`${file.name} is larger than 20 MB.`, `Файл ${file.name} больше 20 МБ.`));
-      const stored = await attempt(() => (file.size > 20 * 2 ** 20 ? Promise.reject(large) : upload(file)));
+      const stored = await attempt(() => upload(file));
       if (stored) setFiles((old) => [...old, stored]);
       setUploading((count) => count - 1);
     }

@@ -3,12 +3,17 @@ import { api, send } from "./api.js";
 import { now, set, state } from "./state.js";
 
 const SILENCE_MS = 6000; // the server speaks at least every 2 s
-const KEPT = 300;
+const KEPT = 120; // every frame costs more with each message on the page
 let after, aliveAt, wake;
 
+/** The latest message of a thread replaces the others, and keeps the `firstSeq` at which the thread began. */
 function merge(messages) {
   const all = [...new Map([...(state.messages ?? []), ...messages].map((one) => [one.seq, one])).values()];
-  const latest = new Map(all.sort((a, b) => a.seq - b.seq).map((one) => [one.thread, one]));
+  const latest = new Map();
+  for (const one of all.sort((a, b) => a.seq - b.seq)) {
+    one.firstSeq ??= (one.thread && latest.get(one.thread)?.firstSeq) || one.seq;
+    latest.set(one.thread, one);
+  }
   return all.filter((one) => !one.thread || latest.get(one.thread) === one);
 }
 
@@ -37,7 +42,8 @@ function take({ seq, now: time, messages, events, role, ...machine }) {
   set({ ...(role && { practice: null }), ...machine, lostAt: null, skewMs: aliveAt - Date.now() });
   if (!messages) return;
   const unseen = document.hidden || state.route !== "chat" ? messages.filter((one) => one.kind === "notice") : [];
-  set({ messages: merge(messages), unseen: [...(state.unseen ?? []), ...unseen] });
+  if (unseen.length) set({ unseen: [...(state.unseen ?? []), ...unseen] });
+  set({ messages: merge(messages) });
 }
 
 // Browsers allow six connections to a server. Tabs out of sight poll, so that Stop never waits for a free one.

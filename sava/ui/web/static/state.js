@@ -42,8 +42,8 @@ export function useShared(...keys) {
   return state;
 }
 
-/** `t("Stop", "Стоп")`, or `t({en, ru})`. */
-export const t = (en, ru) => (typeof en === "object" ? en[state.lang] : state.lang === "ru" ? ru : en);
+/** `t("Stop", "Стоп")`, the same with two lists, or `t({en, ru})`. */
+export const t = (en, ru) => (typeof en === "object" && !Array.isArray(en) ? en[state.lang] : state.lang === "ru" ? ru : en);
 
 export const machineMark = (machine) =>
   ({ real: t("REAL MACHINE", "РЕАЛЬНАЯ МАШИНА"), twin: t("TWIN", "ДВОЙНИК"), practice: t("PRACTICE", "ТРЕНИРОВКА") })[machine];

@@ -77,8 +77,9 @@ function Timeline({ steps, following }) {
 
 function Page({ detail: correlation }) {
   const [range, setRange] = useState({});
-  const query = { ...(correlation ? { correlation } : range), lang: state.lang };
-  const result = useLoad(() => api("/api/audit/replay", { query }), [range, correlation]);
+  const [loads, setLoads] = useState(false);
+  const query = { ...(correlation ? { correlation } : range), lang: state.lang, page_loads: loads };
+  const result = useLoad(() => api("/api/audit/replay", { query }), [range, correlation, loads]);
   const show = (event) => (event.preventDefault(), setRange(Object.fromEntries(new FormData(event.target))));
   const bound = (name, label) => html`<label class="dim">${label} <input type="datetime-local" name=${name} defaultValue=${range[name]} /></label>`;
   const title = correlation ? t("One request", "Один запрос") : range.start || range.end ? t("Timeline", "Хронология") : t("The last 12 hours", "Последние 12 часов");
@@ -86,7 +87,8 @@ function Page({ detail: correlation }) {
       <h2 class="grow">${title}</h2>
       ${correlation
         ? html`<a href="#audit">${t("Back to the whole timeline", "Ко всей хронологии")}</a>`
-        : html`${bound("start", t("from", "с"))} ${bound("end", t("to", "по"))} <button>${t("Show", "Показать")}</button>`}
+        : html`${bound("start", t("from", "с"))} ${bound("end", t("to", "по"))} <button>${t("Show", "Показать")}</button>
+          <label class="dim"><input type="checkbox" checked=${loads} onChange=${() => setLoads(!loads)} /> ${t("Page loads", "Загрузки страниц")}</label>`}
     </form>
     <${Seals} />
     <${Loaded} result=${result.loading ? { loading: true } : result}>${({ steps }) => html`<${Timeline} steps=${steps} following=${correlation} />`}<//>`;

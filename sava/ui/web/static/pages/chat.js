@@ -1,10 +1,13 @@
 // The conversation.
 import { Composer } from "../composer.js";
-import { attempt, Blocks, clock, day, html, Reply, state, suggest, t, useMemo, useRef, useShared, useState } from "../kit.js";
+import { attempt, Blocks, clock, day, html, now, Reply, state, suggest, t, useMemo, useRef, useShared, useState } from "../kit.js";
 import { OUTCOMES } from "../blocks.js";
 import { forgetOldest, loadEarlier } from "../live.js";
 import { machineMark, useLayoutEffect } from "../state.js";
 
+const READING_MS = 120_000;
+const MARGIN_PX = 12;
+const AT_BOTTOM_PX = -50; // the scroller is reversed: 0 is the bottom
 const VIA = {
   telegram: { en: "Telegram", ru: "Telegram" },
   terminal: { en: "terminal", ru: "терминал" },
@@ -42,7 +45,7 @@ function Item({ message, previous, offers, practising }) {
   return useMemo(() => {
     const date = day(message.at);
     const heading = message.new ? t("New conversation", "Новый разговор") : (!previous || day(previous.at) !== date) && date;
-    return html`<div class="item">
+    return html`<div class="item" data-seq=${message.seq}>
       ${heading && html`<p class="divider">${heading}</p>`}
       <${message.kind === "request" ? Request : Response} message=${message} offers=${offers} practising=${practising} />
     </div>`;
@@ -66,23 +69,39 @@ function Welcome() {
   </section>`;
 }
 
-/** Keeps to the newest message, unless the person has scrolled away. A long one is shown from its beginning. */
-function Scroller({ newest, waiting, place, children }) {
+/** A reply that the person is likely still reading. Only an urgent matter that is newer may push it away. */
+function beingRead(messages) {
+  const index = messages.findLastIndex(({ kind }) => kind !== "notice");
+  const [reply, ...notices] = index < 0 ? [] : messages.slice(index);
+  const fresh = reply?.kind === "reply" && now() - Date.parse(reply.at) < READING_MS;
+  return fresh && notices.length && notices.every(({ urgent, firstSeq }) => !urgent || firstSeq < reply.seq) ? reply.seq : null;
+}
+
+/** How far below the scroller's top a message begins, together with the request that it answers. */
+function offsetOf(seq, scroller) {
+  const item = scroller?.querySelector(`[data-seq="${seq}"]`);
+  const beginning = item?.previousElementSibling?.querySelector(".request") ?? item;
+  return beginning && beginning.getBoundingClientRect().top - scroller.getBoundingClientRect().top;
+}
+
+/** Keeps to the newest message, unless the person has scrolled away or is reading. A long one is shown from its beginning. */
+function Scroller({ newest, reading, waiting, place, children }) {
   const scroller = useRef();
   const [below, setBelow] = useState(null);
+  const readingAt = reading && offsetOf(reading, scroller.current); // before the news is drawn
   useLayoutEffect(() => {
     if (!place.following) return setBelow("news");
     const element = scroller.current;
-    element.scrollTop = 0; // the bottom: the scroller is reversed
-    const last = !waiting && element.querySelector(".item:last-of-type");
-    const item = last && (last.previousElementSibling?.querySelector(".request") ?? last); // with what it answers
-    if (item) element.scrollTop = Math.min(0, item.getBoundingClientRect().top - element.getBoundingClientRect().top - 12);
+    element.scrollTop = 0;
+    const offset = waiting ? null : offsetOf(reading ?? newest, element);
+    if (offset != null) element.scrollTop = Math.min(0, offset - Math.min(MARGIN_PX, readingAt ?? MARGIN_PX));
     place.top = element.scrollTop;
+    if (reading && place.top <= AT_BOTTOM_PX) setBelow("news");
     forgetOldest();
   }, [newest, waiting]);
   const onScroll = ({ target: { scrollTop } }) => {
-    place.following = scrollTop > -50 || Math.abs(scrollTop - place.top) < 2;
-    setBelow((old) => (scrollTop > -50 ? null : (old ?? "more")));
+    place.following = scrollTop > AT_BOTTOM_PX || Math.abs(scrollTop - place.top) < 2;
+    setBelow((old) => (scrollTop > AT_BOTTOM_PX ? null : (old ?? "more")));
   };
   return html`<div class="scroller" ref=${scroller} onScroll=${onScroll} tabindex="0">${children}</div>
     <div class="below">
@@ -100,7 +119,7 @@ function Page() {
     const offers = message === last || message.kind === "notice";
     return html`<${Item} key=${message.seq} message=${message} previous=${messages[index - 1]} offers=${offers} practising=${Boolean(practice)} />`;
   };
-  return html`<${Scroller} newest=${messages?.at(-1)?.seq} waiting=${sending.length} place=${place}>
+  return html`<${Scroller} newest=${messages?.at(-1)?.seq} reading=${messages && beingRead(messages)} waiting=${sending.length} place=${place}>
       <div class="messages" role="log">
         ${more && html`<button class="quiet earlier" onClick=${() => attempt(loadEarlier)}>${t("Earlier messages", "Более ранние сообщения")}</button>`}
         ${messages?.map(item)}

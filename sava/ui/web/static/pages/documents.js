@@ -133,7 +133,7 @@ function Page() {
       ${(listing) => html`<${Question} bases=${listing.bases} />
         <div class="row">
           <h3 class="grow">${t("What SAVA has read", "Что прочитано")}</h3>
-          <input type="search" placeholder=${filter} aria-label=${filter} onInput=${({ target }) => setLike(target.value.trim())} />
+          <input type="search" maxlength="1000" placeholder=${filter} aria-label=${filter} onInput=${({ target }) => setLike(target.value.trim())} />
         </div>
         ${may("operator") && html`<${Adding} bases=${listing.bases} />`}
         <${Indexing} seq=${listing.seq} first=${listing.progress} />
