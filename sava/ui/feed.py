@@ -2,6 +2,7 @@
 
 from collections import deque
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any
 
 from sava.commands.site import Site
@@ -41,7 +42,8 @@ async def since(site: Site, name: str, after: int) -> tuple[list[Message], int]:
     position = site.log.position
     complete_after = position - EVENTS_AT_START if recent.complete_after is None else recent.complete_after
     if after >= complete_after:
-        return [message for to, message in recent.told if message.seq > after and name in to], max(after, position)
+        news = takewhile(lambda told: told[1].seq > after, reversed(recent.told))
+        return [message for to, message in news if name in to][::-1], max(after, position)
     found = await (await site.port(Views)).query(lambda db: conversations.after(db, name, after, BATCH))
     last = found[-1].seq if found else after
     return found, last if len(found) == BATCH else max(last, position)
