@@ -82,7 +82,7 @@ def machine(sava, measure, times):
     measure("perform them", len(writes), lambda: applied(proposed))
     measure("compare a snapshot", len(setpoints), lambda: tool(sava, "CompareSnapshot", name="golden"))
     measure("restore it", len(setpoints), lambda: applied(tool(sava, "RestoreSnapshot", name="golden")))
-    measure("scan points", 100 * times, lambda: applied(tool(sava, "Scan", points=100 * times, **scan)))
+    measure("scan points", 10 * times, lambda: applied(tool(sava, "Scan", points=10 * times, **scan)))
     measure("watch channels", 50 * times, lambda: tool(sava, "Watch", pvs=gauges[: 50 * times], above=1))
     until = (datetime.now(UTC) + timedelta(hours=1)).isoformat()
     measure("shelve channels", len(few), lambda: tool(sava, "ShelveAlarms", pvs=few, until=until))

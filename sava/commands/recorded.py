@@ -9,9 +9,9 @@ from sava.commands.site import Site
 from sava.core.catalogue import CATALOGUE
 from sava.core.facility import FACILITY, Orbit
 from sava.core.history import ArchiverSettings, RecorderSettings
-from sava.core.policy import POLICY
+from sava.core.policy import POLICY, is_pattern
 from sava.core.ports import Conflict, Shelf, Signals
-from sava.core.setpoints import is_pattern, named_by
+from sava.core.setpoints import named_by
 from sava.core.watches import WATCHES, channels_of
 
 ASKED = "recorder.asked"  # a key on the shelf, and the signal that it has changed
