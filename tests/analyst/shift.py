@@ -88,12 +88,17 @@ class Shift:
         channel = Description(type="double", units=signal.units, states=signal.states)
         return alarm.sign(channel, **located(signal.name, self.facility, self.catalogue))
 
-    def tick(self):
+    def record(self):
+        """A second in which only the recorder runs."""
         self.now_s += 1
         self.plant.advance(1)
         samples = [self._sample(signal) for signal in self.signals.values()]
         for sample in samples:
             self.samples[sample.pv].append((self.now_s, sample.value, sample.severity if sample.connected else GAP))
+        return samples
+
+    def tick(self):
+        samples = self.record()
         self.guards.see(samples, self.now_s)
         self.guards.follow(self.board)
         raised, normal, *_ = self.guards.judge(self.now_s)

@@ -172,6 +172,19 @@ def test_with_no_history_it_goes_by_the_signs_and_says_so(shift):
     assert "have no valid history" in plain(Teller(scene, ranking, "en").measured())
 
 
+@pytest.mark.parametrize(("calm_s", "unnoticed_s"), [(0, 5), (1, 5), (2, 2), (4, 9), (0, 14)])
+def test_a_trip_just_after_the_start_is_explained_and_its_cure_seen(calm_s, unnoticed_s):
+    shift = Shift(1).wait(calm_s)
+    fault = shift.inject("klystron-trip", "KL2")
+    for _ in range(unnoticed_s):
+        shift.record()
+    incident = opened(shift, 6)
+    scene, ranking = shift.scene(incident), shift.explain(incident)
+    assert is_right(ranking.cause, fault)
+    apply(shift, ranking.cause.remedy)
+    assert verdict(shift, scene, ranking) == "helped"
+
+
 def test_on_a_ring_that_it_has_never_seen():
     shift = Shift(1, '\n[detection]\nchannels = ["*"]\n', Rehearsal.ring(1)).wait(70)
     fault = shift.inject("corrector-drift", seed=2, over_s=0)

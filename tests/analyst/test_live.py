@@ -1,7 +1,5 @@
 """From an injected fault to a confirmed fix, on a whole installation."""
 
-import time
-
 import pytest
 
 from tests.support.installation import Installation, eventually
@@ -48,7 +46,6 @@ def test_the_tour(sava):
 def test_a_second_trip_recalls_the_first_and_a_model_may_retell_it(tmp_path):
     with ScriptedModel().running() as model, Installation(tmp_path, settings=model.settings()).running() as sava:
         eventually(lambda: sava.tool("Anomalies")["data"]["with_value"], 60)
-        time.sleep(10)  # the analyst compares with a calm past, which a twin that has just started lacks
         sava.run("twin", "inject", "klystron-trip", "KL2")
         cause_of(sava, "trip", "KL2")
         assert "no write" in sava.ask("did it help?")["text"]

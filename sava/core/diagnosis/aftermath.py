@@ -52,9 +52,9 @@ def recovery(course: Course, lately: Floats, in_alarm: bool) -> Recovery:
         back = False
     elif course.state == "frozen":
         back = now != course.after
-    elif course.state == "moved" and math.isfinite(course.change):
+    elif course.state == "moved" and abs(course.change) > 3 * course.noise:
         back = abs(now - course.before) <= max(LEFT_OVER * abs(course.change), 3 * course.noise)
-    else:
+    else:  # no level is known from before the trouble, so the end of its alarm is all there is to go by
         back = True
     return Recovery(course, now, back)
 

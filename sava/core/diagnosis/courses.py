@@ -17,6 +17,7 @@ from sava.core.watches import named
 State = Literal["calm", "moved", "frozen", "invalid", "away", "unknown"]
 MOST_STEPS = 900
 BASELINE_S, WORST_STEPS, LOOK_BACK_S = 60, 5, 900
+CALM_STEPS = 12  # fewer tell the noise so badly that, of hundreds of channels, some seem to have moved
 
 
 class Window(NamedTuple):
@@ -126,9 +127,10 @@ def correlation(one: Course, other: Course) -> float | None:
 
 def _at_rest(trace: Trace, window: Window, edges_s: Floats) -> Course:
     values = trace.means(edges_s)
+    enough = max(3, CALM_STEPS // window.step_s)  # a long window has few steps before the onset
     for until_s in (window.calm_until_s, window.onset_s - 1):  # the record may have only just begun
         calm = values[(edges_s[1:] <= until_s) & np.isfinite(values)]
-        if len(calm) >= 3:
+        if len(calm) >= enough:
             low, middle, high = np.quantile(calm, (0.25, 0.5, 0.75)).tolist()
             noise = (high - low) / 1.35 or (float(calm.std()) if np.ptp(calm) else 0.0)
             return Course(trace.pv, values, "calm", middle, noise=noise, states=trace.states)
@@ -141,7 +143,8 @@ def _worst(courses: Sequence[Course], first: int, steps: int) -> slice:
     for course in courses:
         if course.state == "calm":
             away = np.abs(course.values[first:] - course.before)
-            trouble += np.nan_to_num(away / max(np.nan_to_num(away).max(), 6 * course.noise, 1e-300), nan=1)
+            begun = np.logical_or.accumulate(np.isfinite(course.values))[first:]  # only then is a gap a trouble
+            trouble += begun * np.nan_to_num(away / max(np.nan_to_num(away).max(), 6 * course.noise, 1e-300), nan=1)
     last = start = int(np.flatnonzero(trouble >= 0.8 * trouble.max())[-1])
     while start > max(last - WORST_STEPS + 1, 0) and trouble[start - 1] >= 0.7 * trouble.max():
         start -= 1
@@ -164,7 +167,7 @@ def _judged(course: Course, trace: Trace, sign: Sign | None, time_s: Floats, wor
         state: State = "frozen" if sign.kind == "stuck" else "away"
         after = math.nan if sign.value is None else sign.value
         return replace(course, state=state, after=after, began_s=sign.began_at.timestamp())
-    if course.state == "calm" and math.isnan(course.after):
+    if course.state == "calm" and math.isnan(course.after) and np.isfinite(course.values[: worst.stop]).any():
         last_valid = int(np.flatnonzero(np.isfinite(course.values[: worst.stop]))[-1])
         severity = trace.between(time_s[worst.stop - 1], time_s[worst.stop - 1]).severity
         return replace(course, state="away" if GAP in severity else "invalid", began_s=float(time_s[last_valid]))
