@@ -7,10 +7,13 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from sava.core.channels import Reading, Scalar
+from sava.core.digits import digits_for
 from sava.core.envelope import Bound, Envelope
 from sava.core.events import Event
 from sava.core.reply import Block, Reply
 from sava.core.values import Text, Value
+
+MOST_READ, MOST_SAMPLES, LONGEST_WAIT_S = 10_000, 1000, 3600
 
 
 class Read(NamedTuple):
@@ -74,14 +77,23 @@ def checked(given: Any, kind: Any) -> Any:
         raise TypeError(f"{given.value!r} can't be written")
     if isinstance(given, Keep) and not isinstance(given.event, Event):
         raise TypeError("only an event can be kept")
-    if isinstance(given, Read) and (given.samples < 1 or not all(isinstance(pv, str) for pv in given.pvs)):
-        raise ValueError("a Read takes names, and at least one sample")
+    if isinstance(given, Read):
+        _check_read(given)
     if isinstance(given, Progress):
         return Progress(Text.model_validate(given.text), min(1.0, max(0.0, given.fraction)))
     if isinstance(given, Report):
         Reply(blocks=given.blocks, data=given.data).model_dump_json()
         return replace(given, summary=given.summary and Text.model_validate(given.summary))
     return given
+
+
+def _check_read(read: Read) -> None:
+    if isinstance(read.pvs, str) or len(read.pvs) > MOST_READ or not all(isinstance(pv, str) for pv in read.pvs):
+        raise ValueError(f"a Read takes a tuple of at most {MOST_READ} names")
+    if not 1 <= read.samples <= MOST_SAMPLES:
+        raise ValueError(f"a Read takes 1 to {MOST_SAMPLES} samples")
+    if not all(0 <= wait_s <= LONGEST_WAIT_S for wait_s in (read.settle_s, read.period_s)):
+        raise ValueError(f"a Read waits from 0 to {LONGEST_WAIT_S} s")
 
 
 class Plan(Value):
@@ -167,5 +179,5 @@ class Knobs:
     def _tidy(self, pv: str, value: float) -> float:
         bound = self._envelope.bound_of[pv]
         start, low, high = span_of(bound)
-        tidy = float(f"{value:.7g}") if bound.precision else round(value)
+        tidy = float(f"{value:.{digits_for(low, high, of_spread=7)}g}") if bound.precision else round(value)
         return tidy if low <= tidy <= high and (value != start or not bound.precision) else value

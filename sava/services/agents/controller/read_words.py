@@ -2,12 +2,13 @@
 
 import re
 
+from sava.core.procedures import MOST_READ
 from sava.core.words import finder, slots
 from sava.core.words.changes import MISTAKE, SAME
 from sava.core.words.sentence import Phrases, Sentence
 from sava.core.words.siblings import related, switches
 from sava.services.agents.controller import agent
-from sava.services.agents.controller.reading import MOST_READ, Extreme, GetPV
+from sava.services.agents.controller.reading import Extreme, GetPV
 
 VERBS = Phrases(
     "read|read out|read off|read me|check|check on|check if|check whether|show|get|caget|give|tell|display|print|fetch",
@@ -18,12 +19,13 @@ VERBS = Phrases(
     "проверь|проверить|покажи|показать|прочитай|прочти|прочитать|считай|считать|сними|снять|опроси|опросить|выведи",
     "вывести|дай|выдай|скажи|подскажи|узнай|узнать|знать|посмотри|посмотреть|смотри|глянь|глянуть|взгляни|чекни|кагет",
     "отобрази|запроси|увидеть|что|че|чо|какой|какая|какие|каков|какова|сколько|чему|где|как там|как дела|как стоит",
+    "не подскажешь|не подскажете|можно глянуть|можно посмотреть|можно узнать|just checking",
 )
 AROUND = Phrases(
     "is|are|does|do|we|i|have|got|there|it|them|their|they|that|those|these|this|value|reading|readout|data|current",
     "currently|present|presently|latest|live|at the moment|like|looking|doing|say|sitting|sit|set to|set at|from|along",
     "across|through|both|each|every|only|number|pv|channel|signal|up|out|level|here|can i|one|ones",
-    "на месте ли|still|showing|numbers|far|off axis|все еще|по прежнему",
+    "на месте ли|still|showing|numbers|far|off axis|все еще|по прежнему|yet|already|actually|anyway|уже|вообще|в итоге",
     "значение|величина|показания|показывает|показывают|кажет|данные|текущий|текущее|нынешний|равен|равна|равно|стоит",
     "стоят|выставлено|выставлен|там|тут|нас|него|нее|них|нем|его|ее|их|он|она|они|это|этот|момент|данный момент|из|от",
     "вдоль|оба|обе|каждый|только|канал|канала|пв|сигнал|уровень|есть|идет|выглядит|творится|ось|оси|координата|щас",
@@ -38,8 +40,8 @@ AGAIN = Phrases(
 TOO = Phrases("too|also|тоже")
 OTHER_PLANE = Phrases("other plane|other axis|other direction|другой плоскости|другую плоскость|другой оси")
 STATE = Phrases(
-    "on or off|open or closed|on|off|open|closed|running|enabled",
-    "включен|включена|выключен|выключена|открыт|открыта|закрыт|закрыта|работает",
+    "on or off|open or closed|on|off|open|closed|running|enabled|opened|shut",
+    "включен|включена|выключен|выключена|открыт|открыта|закрыт|закрыта|работает|открылся|закрылся|включился|выключился",
 )
 EXTREMES: dict[Extreme, Phrases] = {
     "highest": Phrases(
@@ -136,7 +138,7 @@ def _state_asked(sentence: Sentence) -> str:
     spans = [s for s in sentence.find_all(STATE) if sentence.word(s.start) != "on" or not sentence.word(s.start + 1)]
     if not spans or not (sentence.find(IS) or "?" in sentence.text):
         return ""
-    opens = sentence.word(spans[0].start).startswith(("open", "clos", "откр", "закр"))
+    opens = sentence.word(spans[0].start).startswith(("open", "clos", "shut", "откр", "закр"))
     sentence.drop(*(index for span in spans for index in span))
     sentence.take_all(IS)
     return "Open" if opens else "On"

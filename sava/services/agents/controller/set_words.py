@@ -27,6 +27,7 @@ THEM = Phrases("them|those|these|их|им|них|эти")
 RATHER = Phrases("no|wait|actually|rather|better|i meant|нет|погоди|лучше|вернее|точнее")
 SO_THAT, BECOME = Phrases("так чтобы|хочу чтобы|надо чтобы|нужно чтобы"), Phrases("будет|был|было|стал|стало|стоял")
 TRIP = Phrases("write|interlock|trip|fault|блокировка|авария")
+CLEAR, FROM = ("clear", "сними", "снять", "снимите"), Phrases("from|on|с|со|на")
 _RESET = re.compile(r"reset|(?<![a-z])rst|сброс", re.IGNORECASE)
 EVERY = Phrases("all|every|each|both|все|всех|всем|каждый|оба|обе|обоих")
 _PLURAL = re.compile(r"[a-z]{2,}[^suia]s|\w+(?:ор|он|ер|ап|нит|ос)(?:ы|ов|ах|ам)|\w+(?:ые|ых|пол(?:и|ей|ях))")
@@ -118,6 +119,18 @@ def hear_reset(sentence: Sentence) -> SetPV | None:
     return SetPV(writes=(Setpoint(pv=pvs[0], to=1),))
 
 
+@agent.hears("|".join(CLEAR), whole=True)
+def hear_clear(sentence: Sentence) -> SetPV | None:
+    """Unless the trip is what it acts on, «сними» asks for a reading, as in «сними показания блокировки»."""
+    sentence.drop(*sentence.idle)
+    if (trip := sentence.find(TRIP)) is None or sentence.tokens[trip.start] not in sentence.leftover()[:1]:
+        return None
+    if not any(token.word in CLEAR for token in sentence.tokens[: trip.start]):
+        return None  # "interlock on KL2 clear" is news
+    sentence.take_all(FROM)
+    return hear_reset(sentence)
+
+
 def _elsewhere(sentence: Sentence) -> SetPV | None:
     """ "Sorry, I meant vertical" moves the last value to another channel."""
     focus = sentence.world.focus
@@ -142,8 +155,10 @@ def _is_dictation(sentence: Sentence) -> bool:
 
 def _is_begun(sentence: Sentence, verb: Verb | None) -> bool:
     """With no value, "raise CL1" is half an order, while «выведи CL1» and "PK3 offset" are none."""
-    span, left = sentence.find(PLAIN_SET if verb == "set" else ANY_VERB), sentence.leftover()
-    return span is not None and sentence.tokens[span.start] == left[0]
+    plain = sentence.copy()
+    plain.take_all(ASIDE)
+    span = sentence.find(PLAIN_SET if verb == "set" else ANY_VERB)
+    return span is not None and sentence.tokens[span.start] in (*sentence.leftover()[:1], *plain.leftover()[:1])
 
 
 def _direction(clause: Sentence, earlier: list[dict[str, float]]) -> Verb | None:
