@@ -175,3 +175,10 @@ def test_only_a_member_sees_and_approves_a_draft_and_never_their_outside_agent(s
         and parts(shared, number)["cold"]["report"]
     )
     assert show(boris, number)["data"]["parts"][0]["report"] is None
+
+
+def test_a_hidden_channel_does_not_keep_its_group_from_drafting(sava):
+    sava.http.put("/api/policy", json={"toml": 'hide = ["VA-LA1:*"]'}).raise_for_status()
+    report = reaches(sava, collect(sava, "vacuum"), vacuum="drafted")["vacuum"]["report"]
+    cited = [source["id"] for source in report["sources"]]
+    assert "channel:VA-LA2:VG3-pressure:Mea" in cited and not any("VA-LA1" in id for id in cited)

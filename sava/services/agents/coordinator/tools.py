@@ -34,26 +34,26 @@ class ListTasks(Args):
 class ShowTask(Args):
     """Show a delegated task: its state or summary, its cost, and the person's own groups' drafts."""
 
-    task: int | None = Field(default=None, description="Its number; by default the latest.")
+    task: int | None = Field(default=None, lt=10**9, description="Its number; by default the latest.")
 
 
 class CancelTask(Args):
     """Cancel a delegated task."""
 
-    task: int | None = Field(default=None, description="Its number; by default the person's latest open one.")
+    task: int | None = Field(default=None, lt=10**9, description="Its number; by default the person's latest open one.")
 
 
 class ReviseDraft(Args, tasks.Changes):
     """Change a group's draft, as its member. That makes a new version."""
 
-    task: int | None = Field(default=None, description="By default the latest with such a draft.")
+    task: int | None = Field(default=None, lt=10**9, description="By default the latest with such a draft.")
     group: Party | None = Field(default=None, description="By default the person's only one.")
 
 
 class ApproveDrafts(Args):
     """Let groups' drafts go out, as their member."""
 
-    task: int | None = Field(default=None, description="By default the latest with such a draft.")
+    task: int | None = Field(default=None, lt=10**9, description="By default the latest with such a draft.")
     versions: dict[Party, int] = Field(default={}, max_length=MOST_GROUPS, description="The version of each group's.")
     groups: tuple[Party, ...] = Field(
         default=(), max_length=MOST_GROUPS, description="Without versions: these, or all, as the conversation showed."

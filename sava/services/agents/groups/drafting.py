@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from datetime import timedelta
+from itertools import islice
 
 from sava.commands.read import read
 from sava.commands.site import Site
@@ -10,6 +11,7 @@ from sava.core.channels import Reading, Severity
 from sava.core.facility import FACILITY, About
 from sava.core.incidents import INCIDENTS, Board
 from sava.core.people import PEOPLE
+from sava.core.policy import POLICY
 from sava.core.tasks.contract import (
     MOST_BLOCKERS,
     SCOPES,
@@ -89,8 +91,9 @@ async def draft(site: Site, group: Group, contract: Contract, granted: tuple[Sco
 
 
 async def _channels(site: Site, group: Group) -> list[str]:
-    known = (await site.state(CATALOGUE)).channels
-    return list(dict.fromkeys(pv for pattern in group.channels for pv in matching(known, pattern)))[:MOST_CHANNELS]
+    known, readable = (await site.state(CATALOGUE)).channels, (await site.state(POLICY)).readable
+    named = dict.fromkeys(pv for pattern in group.channels for pv in matching(known, pattern))
+    return list(islice(filter(readable, named), MOST_CHANNELS))
 
 
 def _finding(severity: Severity, id: str, en: str, ru: str) -> Finding:

@@ -46,9 +46,11 @@ class Library(NamedTuple):
 
 def load(home: Path) -> Library:
     """Read afresh each time, so that a new file needs no restart. An instructor's file replaces ours of its name."""
-    own = sorted((home / "scenarios").glob("[!.]*.toml"))[:MOST_FILES]
+    own = sorted((home / "scenarios").glob("[!.]*.toml"))
     entries, mistakes = [], {}
-    for name, path in {path.stem: path for path in (*sorted(BUILT_IN.glob("*.toml")), *own)}.items():
+    for path in own[MOST_FILES : MOST_FILES + 1]:
+        mistakes[path.stem] = mistake(path.stem, f"only {MOST_FILES} files are read, so it and those after it are not")
+    for name, path in {path.stem: path for path in (*sorted(BUILT_IN.glob("*.toml")), *own[:MOST_FILES])}.items():
         try:
             entries.append(_entry(name, path))
         except Refused as refusal:
