@@ -6,8 +6,9 @@ from datetime import timedelta
 
 from sava.commands.calls import Call
 from sava.commands.site import Site
+from sava.core.confirmation import confirmation_text
 from sava.core.deciders import require_free
-from sava.core.drafts import Draft, Want, confirmation_text, decide_bound
+from sava.core.drafts import Draft, Want, decide_bound
 from sava.core.envelope import Bound, Envelope, EnvelopeProposed
 from sava.core.facility import FACILITY, About
 from sava.core.policy import POLICY
@@ -19,7 +20,7 @@ from sava.core.settings import ControlSettings
 from sava.core.subsystems import Subsystems
 from sava.core.values import Refused, digest
 
-MOST_CHANNELS = 2000
+MOST_CHANNELS, MOST_RAMP_WRITES = 2000, 100_000
 
 
 async def check(site: Site, wants: Sequence[Want]) -> tuple[Bound, ...]:
@@ -38,6 +39,17 @@ async def check(site: Site, wants: Sequence[Want]) -> tuple[Bound, ...]:
     return tuple(map(decide_bound, wants, rules, channels, present))
 
 
+def _writes_to_reach(bounds: Sequence[Bound]) -> int:
+    writes = sum(ramp_writes((bound.high or 0) - (bound.low or 0), bound.rule.max_step) for bound in bounds)
+    if writes > MOST_RAMP_WRITES:
+        raise Refused(
+            "too_many",
+            en=f"In the steps that the policy allows, that takes {writes} writes; the most is {MOST_RAMP_WRITES}.",
+            ru=f"Разрешёнными шагами на это нужно записей: {writes}; можно не более {MOST_RAMP_WRITES}.",
+        )
+    return writes
+
+
 async def propose(call: Call, draft: Draft) -> Reply:
     site = call.site
     require_free(await site.state(MACHINE), draft.restores)
@@ -49,7 +61,7 @@ async def propose(call: Call, draft: Draft) -> Reply:
         purpose=draft.purpose,
         subsystem=draft.subsystem or facility[Subsystems].of_channels(bound.pv for bound in bounds),
         bounds=bounds,
-        max_writes=draft.max_writes or sum(ramp_writes((b.high or 0) - (b.low or 0), b.rule.max_step) for b in bounds),
+        max_writes=draft.max_writes or _writes_to_reach(bounds),
         expires_at=site.now() + timedelta(minutes=site.settings[ControlSettings].proposal_minutes),
         procedure=type(draft.plan).__name__,
         plan=draft.plan.model_dump(mode="json"),

@@ -7,6 +7,7 @@ from sava.commands.site import Site
 from sava.core.catalogue import CATALOGUE, matching
 from sava.core.channels import show
 from sava.core.facility import Line, Plane
+from sava.core.listing import some_of
 from sava.core.policy import POLICY
 from sava.core.ports import Blobs
 from sava.core.response import RESPONSES, Matrix, Response
@@ -28,7 +29,7 @@ async def load_response(site: Site, line: str, plane: Plane) -> Stored | None:
         return None
     present = await read(site, list(filter((await site.state(POLICY)).readable, response.state)))
     moves = [f"{now.pv} {show(old)} → {show(now.value, now.units)}" for old, now in response.changes(present)]
-    listed = ", ".join(moves[:NAMED]) + f", … ({len(moves)})" * (len(moves) > NAMED)
+    listed = some_of(moves, NAMED)
     changed = Text(en=f"the machine has changed since: {listed}", ru=f"с тех пор изменились уставки: {listed}")
     return Stored(
         response, Matrix.model_validate_json(content), changed if moves else REFUTED if response.refuted else None

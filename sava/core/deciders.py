@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from sava.core.channels import Reading, Scalar, show
+from sava.core.digits import digits_for
 from sava.core.drafts import step_allowed
 from sava.core.envelope import (
     CONSENT_FRESH,
@@ -85,7 +86,8 @@ def _require_unmoved(bound: Bound, expected: Scalar | None, present: Reading) ->
     if present.value is None or isinstance(present.value, tuple):
         raise Refused("not_connected", en=f"{bound.pv} is not connected.", ru=f"Нет соединения с {bound.pv}.")
     if not bound.rule.command and not same(present.value, expected, bound.precision):
-        was, now = show(expected), show(present.value, bound.units)
+        digits = digits_for(expected, present.value)
+        was, now = show(expected, digits=digits), show(present.value, bound.units, digits=digits)
         raise Refused(
             "moved",
             en=f"{bound.pv} was changed meanwhile, from {was} to {now}.",
@@ -156,8 +158,10 @@ def decide_write(
             ru=f"{write.pv} = {write.value} выходит за подтверждённые границы.",
         )
     _require_rule(rules, bound)
-    start = _require_unmoved(bound, run.changes[write.pv].to if write.pv in run.changes else bound.start, old)
-    if not step_allowed(bound.rule, start, write.value):
+    last = run.changes[write.pv].to if write.pv in run.changes else bound.start
+    start = _require_unmoved(bound, last, old)
+    # The channel's type may have rounded the last value, which must not make a ramp's next step too large.
+    if not step_allowed(bound.rule, start if bound.rule.command or last is None else last, write.value):
         raise Refused("step", en=f"The step of {write.pv} is too large.", ru=f"Шаг {write.pv} слишком велик.")
     return WriteIntended(
         run=run.id, number=run.writes + 1, pv=write.pv, old=start, value=write.value, units=bound.units

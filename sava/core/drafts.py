@@ -1,15 +1,16 @@
-"""From what a tool wants to write to an envelope: every check, and the text that a person confirms."""
+"""From what a tool wants to write to the bounds of an envelope, with every check on the way."""
 
 import math
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 from sava.core.channels import Description, Reading, Scalar, show
-from sava.core.envelope import Bound, Envelope
-from sava.core.facility import About
+from sava.core.digits import show_span
+from sava.core.envelope import Bound
 from sava.core.policy import WriteRule
 from sava.core.procedures import Plan
-from sava.core.reply import MARKS, Block, table
+from sava.core.reply import Block
 from sava.core.units import convert
 from sava.core.values import Refused, Text
 
@@ -54,91 +55,129 @@ class Draft:
     restores: str | None = None
 
 
+class Unwritable(Refused):
+    def __init__(self, code: str, pv: str, en: str, ru: str) -> None:
+        super().__init__(code, en=f"{pv}: {en}; nothing was written.", ru=f"{pv}: {ru}; ничего не записано.")
+        self.why = Text(en=en, ru=ru)
+
+
+class _Limit(NamedTuple):
+    least: float
+    most: float
+    code: str
+    en: str
+    ru: str
+
+
+_Ends = tuple[Scalar | None, float | None, float | None]  # a bound's `to`, `low` and `high`
+
+
 def decide_bound(want: Want, rule: WriteRule, channel: Description | None, present: Reading) -> Bound:
     """Check one wish against the policy and the channel itself. It is refused or kept, never clamped."""
-    pv = want.pv
-
-    def refuse(code: str, en: str, ru: str) -> Refused:
-        return Refused(code, en=f"{pv}: {en}; nothing was written.", ru=f"{pv}: {ru}; ничего не записано.")
-
+    pv, start = want.pv, present.value
     if channel is None or present.flaw == "no_answer":
-        raise refuse("not_connected", "not connected", "нет соединения")
+        raise Unwritable("not_connected", pv, "not connected", "нет соединения")
     if not channel.writable:
-        raise refuse("no_access", "the IOC's access rights forbid writing", "права доступа IOC запрещают запись")
-    if channel.count > 1 or isinstance(present.value, tuple):
-        raise refuse("array", "arrays can only be read", "массивы доступны только для чтения")
+        raise Unwritable(
+            "no_access", pv, "the IOC's access rights forbid writing", "права доступа IOC запрещают запись"
+        )
+    if channel.count > 1 or isinstance(start, tuple):
+        raise Unwritable("array", pv, "arrays can only be read", "массивы доступны только для чтения")
     # A setpoint that was never written is INVALID in EPICS. Giving it a value is fine; building on it is not.
-    if present.value is None or (not present.valid and (want.to is None or rule.max_step)):
-        raise refuse("invalid_start", "the present value is invalid", "текущее значение недостоверно")
+    if start is None or (not present.valid and (want.to is None or rule.max_step)):
+        raise Unwritable("invalid_start", pv, "the present value is invalid", "текущее значение недостоверно")
+    is_text = channel.type in ("string", "enum")
+    to, low, high = (_text(want, rule, channel), None, None) if is_text else _numbers(want, rule, channel, start)
+    precision = PRECISION.get(channel.type, 0)
+    return Bound(pv=pv, start=start, to=to, low=low, high=high, units=channel.units, rule=rule, precision=precision)
 
-    def bound(to: Scalar | None, low: float | None = None, high: float | None = None) -> Bound:
-        precision = PRECISION.get(channel.type, 0)
-        ends = {"start": present.value, "to": to, "low": low, "high": high}
-        return Bound.model_validate({"pv": pv, "units": channel.units, "rule": rule, "precision": precision} | ends)
 
-    if channel.type in ("string", "enum"):
-        if want.to is None or want.units:
-            raise refuse("wrong_type", "it does not hold a quantity", "канал хранит не величину")
-        if channel.type == "string":
-            text = show(want.to, digits=15)
-            if len(text.encode()) > LONGEST_STRING_BYTES or "\0" in text:
-                raise refuse("too_long", "the text exceeds 39 bytes", "текст длиннее 39 байт")
-            return bound(text)
-        index = _state_index(want.to, channel.states)
-        if index is None:
-            states = ", ".join(filter(None, channel.states))
-            raise refuse("no_such_state", f"its states are {states}", f"его состояния: {states}")
-        if rule.min is not None and rule.max is not None and not rule.min <= index <= rule.max:
-            raise refuse("policy_limits", "the policy does not allow that state", "политика не разрешает это состояние")
-        return bound(channel.states[index])
+def _text(want: Want, rule: WriteRule, channel: Description) -> str:
+    """A string's text, or an enum's label."""
+    pv = want.pv
+    if want.to is None or want.units:
+        raise Unwritable("wrong_type", pv, "it does not hold a quantity", "канал хранит не величину")
+    if channel.type == "string":
+        text = show(want.to, digits=15)
+        if len(text.encode()) > LONGEST_STRING_BYTES or "\0" in text:
+            raise Unwritable("too_long", pv, "the text exceeds 39 bytes", "текст длиннее 39 байт")
+        return text
+    if (index := _state_index(want.to, channel.states)) is None:
+        states = ", ".join(filter(None, channel.states))
+        raise Unwritable("no_such_state", pv, f"its states are {states}", f"его состояния: {states}")
+    if rule.min is not None and rule.max is not None and not rule.min <= index <= rule.max:
+        en, ru = "the policy does not allow that state", "политика не разрешает это состояние"
+        raise Unwritable("policy_limits", pv, en, ru)
+    return channel.states[index]
 
-    if isinstance(want.to, str) or isinstance(present.value, str):
-        raise refuse("wrong_type", "it takes a number", "нужно число")
-    if rule.min is None or rule.max is None:
-        raise refuse("no_limits", "the policy gives it no limits", "в политике для него нет пределов")
-    start, to = present.value, want.to if want.by is None else want.by
-    limits = [(rule.min, rule.max, "policy_limits", "the policy's limits", "пределов политики")]
-    if channel.drive_limits:
-        limits.append((*channel.drive_limits, "drive_limits", "the IOC's drive limits", "пределов IOC"))
-    if channel.type in TYPE_LIMITS:
-        limits.append((*TYPE_LIMITS[channel.type], "type_limits", "the range of its type", "диапазона его типа"))
 
-    if to is not None:
-        if want.units:
-            to = convert(to, want.units, channel.units, difference=want.by is not None)
-        if to is None:
-            own = channel.units or "—"
-            raise refuse("wrong_units", f"its units are {own}, not {want.units}", f"единицы {own}, а не {want.units}")
-        if not math.isfinite(to):
-            raise refuse("not_finite", "the value is not a finite number", "значение не является конечным числом")
-        low = high = to = to if want.by is None else float(f"{start + to:.14g}")
-    elif want.span:
-        low, high = min(*want.span, start), max(*want.span, start)
-    else:
-        reach = want.reach or 0
-        low = min(start, max(start - reach, *(limit[0] for limit in limits)))
-        high = max(start, min(start + reach, *(limit[1] for limit in limits)))
-    for least, most, code, en, ru in limits:
-        for value in (low, high):
-            if not least <= value <= most:  # asked as "is it inside?" so that NaN is refused too
-                shown, allowed = show(value, digits=15), f"{show(least)} … {show(most, channel.units)}"
-                raise refuse(code, f"{shown} is outside {en}, {allowed}", f"{shown} вне {ru}, {allowed}")
-    if to is not None and channel.type not in PRECISION:
+def _numbers(want: Want, rule: WriteRule, channel: Description, start: Scalar) -> _Ends:
+    pv = want.pv
+    if isinstance(want.to, str) or isinstance(start, str):
+        raise Unwritable("wrong_type", pv, "it takes a number", "нужно число")
+    limits = _limits(pv, rule, channel)
+    if (amount := want.to if want.by is None else want.by) is None:
+        low, high = _range(want, start, limits)
+        _require_inside(pv, limits, channel.units, low, high)
+        return None, low, high
+    to = _target(want, amount, start, channel.units)
+    _require_inside(pv, limits, channel.units, to)
+    if channel.type not in PRECISION:
         if to != int(to):
-            raise refuse("not_whole", "it takes whole numbers", "нужно целое число")
+            raise Unwritable("not_whole", pv, "it takes whole numbers", "нужно целое число")
         to = int(to)
-    if to is not None and not step_allowed(rule, start, to):
-        if want.ramped:
-            return bound(to, min(start, to), max(start, to))
+    if step_allowed(rule, start, to):
+        return to, to, to
+    if not want.ramped:
         step = show(rule.max_step, channel.units)
-        raise refuse("step", f"the largest step allowed is {step}", f"наибольший разрешённый шаг {step}")
-    return bound(to, low, high)
+        raise Unwritable("step", pv, f"the largest step allowed is {step}", f"наибольший разрешённый шаг {step}")
+    _require_inside(pv, limits, channel.units, start)  # a ramp writes what lies between
+    return to, min(start, to), max(start, to)
+
+
+def _limits(pv: str, rule: WriteRule, channel: Description) -> list[_Limit]:
+    if rule.min is None or rule.max is None:
+        raise Unwritable("no_limits", pv, "the policy gives it no limits", "в политике для него нет пределов")
+    limits = [_Limit(rule.min, rule.max, "policy_limits", "the policy's limits", "пределов политики")]
+    if channel.drive_limits:
+        limits.append(_Limit(*channel.drive_limits, "drive_limits", "the IOC's drive limits", "пределов IOC"))
+    if channel.type in TYPE_LIMITS:
+        limits.append(_Limit(*TYPE_LIMITS[channel.type], "type_limits", "the range of its type", "диапазона его типа"))
+    return limits
+
+
+def _range(want: Want, start: float, limits: list[_Limit]) -> tuple[float, float]:
+    if want.span:
+        return min(*want.span, start), max(*want.span, start)
+    reach = want.reach or 0
+    low = max(start - reach, *(limit.least for limit in limits))
+    high = min(start + reach, *(limit.most for limit in limits))
+    return min(start, low), max(start, high)
+
+
+def _target(want: Want, amount: float, start: float, units: str) -> float:
+    """Where `amount`, the wish's `to` or `by`, leads, in the channel's own units."""
+    pv = want.pv
+    if (own := convert(amount, want.units or units, units, difference=want.by is not None)) is None:
+        en, ru = f"its units are {units or '—'}, not {want.units}", f"единицы {units or '—'}, а не {want.units}"
+        raise Unwritable("wrong_units", pv, en, ru)
+    if not math.isfinite(own):
+        raise Unwritable("not_finite", pv, "the value is not a finite number", "значение не является конечным числом")
+    return own if want.by is None else float(f"{start + own:.14g}")
+
+
+def _require_inside(pv: str, limits: list[_Limit], units: str, *values: float) -> None:
+    for (least, most, code, en, ru), value in product(limits, values):
+        if not least <= value <= most:  # asked as "is it inside?" so that NaN is refused too
+            shown, allowed = show(value, digits=15), show_span(least, most, units)
+            raise Unwritable(code, pv, f"{shown} is outside {en}, {allowed}", f"{shown} вне {ru}, {allowed}")
 
 
 def step_allowed(rule: WriteRule, start: Scalar, to: Scalar) -> bool:
     if rule.max_step is None or isinstance(start, str) or isinstance(to, str):
         return True
-    return abs(to - start) <= rule.max_step * (1 + 1e-9)
+    rounding = 1e-9 * rule.max_step + 4 * math.ulp(start)
+    return abs(to - start) <= rule.max_step + rounding
 
 
 def _state_index(value: Scalar, states: tuple[str, ...]) -> int | None:
@@ -151,36 +190,3 @@ def _state_index(value: Scalar, states: tuple[str, ...]) -> int | None:
     if value not in range(len(states)) or not states[int(value)]:
         return None
     return None if show(value) in labels and labels[int(value)] != show(value) else int(value)
-
-
-def confirmation_text(envelope: Envelope, draft: Draft, about: About) -> tuple[Block, ...]:
-    lang = envelope.lang
-
-    def t(en: str, ru: str) -> str:
-        return ru if lang == "ru" else en
-
-    def row(bound: Bound) -> tuple[str, ...]:
-        target = f"{show(bound.low)} … {show(bound.high, bound.units, lang)}"
-        if bound.to is not None:
-            target = show(bound.to, bound.units, lang, digits=15)
-        return bound.pv, show(bound.start, bound.units, lang), "→", target
-
-    def marked(parameter: Parameter) -> tuple[str, ...]:
-        mark = t("requested", "задано") if parameter.requested else t("default", "по умолчанию")
-        return parameter.name(lang), parameter.value, f"({mark})"
-
-    exact = all(bound.to is not None for bound in envelope.bounds)
-    header = t("Channel", "Канал"), t("Now", "Сейчас"), "", t("New", "Станет") if exact else t("Bounds", "Границы")
-    until = about.clock(envelope.expires_at)
-    return (
-        f"{MARKS[envelope.machine](lang)} {t('Proposal', 'Предложение')} {envelope.id}: {envelope.purpose(lang)}",
-        table(header, map(row, envelope.bounds)),
-        *([table((), map(marked, draft.parameters))] if draft.parameters else []),
-        *draft.details,
-        t(
-            f"Writes: at most {envelope.max_writes}. Valid until {until}.",
-            f"Записей: не более {envelope.max_writes}. Действует до {until}.",
-        ),
-        *[t("Two operators must confirm.", "Нужно подтверждение двух операторов.")] * (envelope.consents_needed - 1),
-        t("Confirm? (yes / no)", "Подтвердить? (да / нет)"),
-    )

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from sava.core.channels import show
+from sava.core.digits import digits_for
 from sava.core.envelope import Envelope
 from sava.core.procedures import Report
 from sava.core.reply import Block, Offer, Reply, Table, ToolCall, table
@@ -23,9 +24,13 @@ COMMAND_SENT = Text(en="The command was sent.", ru="Команда отправ�
 
 def changes_table(changes: Sequence[Change], lang: Lang) -> Table:
     header = ("Канал", "Было", "", "Стало", "Записей") if lang == "ru" else ("Channel", "From", "", "To", "Writes")
-    return table(
-        header, ((c.pv, show(c.start, c.units, lang), "→", show(c.to, c.units, lang), str(c.writes)) for c in changes)
-    )
+
+    def row(change: Change) -> tuple[str, ...]:
+        ends = change.start, change.to
+        start, to = (show(end, change.units, lang, digits_for(*ends)) for end in ends)
+        return change.pv, start, "→", to, str(change.writes)
+
+    return table(header, map(row, changes))
 
 
 def tell_outcome(

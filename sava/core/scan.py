@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sava.core.channels import show
+from sava.core.digits import digits_for, show_span
 from sava.core.envelope import Bound, Envelope
 from sava.core.orbit import Vector, gapped, numbers
 from sava.core.procedures import Knobs, Plan, Procedure, Progress, Report, ramp_writes, sample, span_of
@@ -32,11 +33,10 @@ class Sweep(Plan):
     period_s: float
 
     def visit(self, knobs: Knobs, settings: Sequence[float], progress: tuple[float, float]) -> Procedure[list[Point]]:
-        points, (begun, end) = [], progress
+        points, (begun, end), digits = [], progress, digits_for(*settings)
         for number, setting in enumerate(settings):
-            yield Progress(
-                Text.same(f"{self.pv} = {show(setting, digits=4)}"), begun + (end - begun) * number / len(settings)
-            )
+            text = Text.same(f"{self.pv} = {show(setting, digits=digits)}")
+            yield Progress(text, begun + (end - begun) * number / len(settings))
             yield from knobs.move({self.pv: setting})
             samples = yield from sample(self.readings, self.samples, self.settle_s, self.period_s)
             values, units = np.array([numbers(one) for one in samples]), tuple(r.units for r in samples[-1])
@@ -57,30 +57,32 @@ class ScanSetpoint(Sweep):
     settings: tuple[float, ...]
 
     def steps(self, envelope: Envelope) -> Procedure[Report]:
-        knobs, lang, own_units = Knobs(envelope), envelope.lang, envelope.bound_of[self.pv].units
+        knobs = Knobs(envelope)
         points = yield from self.visit(knobs, self.settings, (0, 1))
         yield from knobs.go_back()
+        return self._report(points, envelope)
+
+    def _report(self, points: list[Point], envelope: Envelope) -> Report:
+        lang, own_units = envelope.lang, envelope.bound_of[self.pv].units
         x, means = tuple(point.setting for point in points), np.array([point.mean for point in points]).T
         units = [max(seen, key=len) for seen in zip(*(point.units for point in points), strict=True)]
         channels = list(zip(self.readings, means, units, strict=True))
+        settings = _figures(np.array(x), own_units, lang)
+        columns = [_figures(values, units, lang) for _, values, units in channels]
 
-        def figure(value: float, units: str, lang: Lang) -> str:
-            return "—" if np.isnan(value) else show(float(value), units, lang, digits=5)
-
-        def extremes(values: Vector, units: str) -> list[str]:
+        def extremes(values: Vector, column: list[str]) -> list[str]:
             if np.isnan(values).all():
                 return ["—"] * 4
-            ends = np.nanargmin(values), np.nanargmax(values)
-            return [cell for i in ends for cell in (figure(values[i], units, lang), figure(x[i], own_units, lang))]
+            return [cell for i in (np.nanargmin(values), np.nanargmax(values)) for cell in (column[i], settings[i])]
 
         header = ("", "Минимум", "при", "Максимум", "при") if lang == "ru" else ("", "Least", "at", "Most", "at")
-        blocks = [table(header, ((pv, *extremes(values, units)) for pv, values, units in channels))]
+        rows = zip(self.readings, map(extremes, means, columns), strict=True)
+        blocks = [table(header, ((pv, *cells) for pv, cells in rows))]
         if len(x) <= LISTED_POINTS and len(channels) <= LISTED_READINGS:
-            columns = [[figure(v, u, lang) for v in values] for _, values, u in [("", x, own_units), *channels]]
-            blocks.insert(0, table((self.pv, *self.readings), zip(*columns, strict=True)))
+            blocks.insert(0, table((self.pv, *self.readings), zip(settings, *columns, strict=True)))
         series = tuple(Series(label=pv, x=x, y=gapped(values), units=units) for pv, values, units in channels)
         plot = Plot(title=envelope.purpose(lang), series=series, x_label=", ".join(filter(None, (self.pv, own_units))))
-        span, gaps = f"{show(x[0])} … {show(x[-1], own_units)}", int(np.isnan(means).sum())
+        span, gaps = show_span(x[0], x[-1], own_units), int(np.isnan(means).sum())
         summary = Text(
             en=f"{len(x)} points, {span}" + f"; invalid readings: {gaps}" * bool(gaps),
             ru=f"точек: {len(x)}, {span}" + f"; недостоверных показаний: {gaps}" * bool(gaps),
@@ -92,3 +94,8 @@ class ScanSetpoint(Sweep):
             "scatter": dict(zip(self.readings, map(gapped, scatters), strict=True)),
         }
         return Report((summary(lang), *blocks, plot), summary, achieved=gaps < means.size, data={"scan": data})
+
+
+def _figures(values: Vector, units: str, lang: Lang) -> list[str]:
+    digits = digits_for(*gapped(values))
+    return ["—" if value is None else show(value, units, lang, digits) for value in gapped(values)]

@@ -25,6 +25,9 @@ RECORDS = {
     "W:STEPPED": ("ao", {"VAL": 0}),
     "W:FOLLOWED": ("ao", {"VAL": 0}),
     "W:IGNORED": ("ao", {"VAL": 0}),
+    "W:FREQUENCY": ("ao", {"VAL": 499654000, "EGU": "Hz"}),
+    "W:BEAM": ("bo", {"ZNAM": "Off", "ONAM": "On", "VAL": 1}),
+    "W:VALVE": ("bo", {"ZNAM": "Closed", "ONAM": "Open", "VAL": 1}),
 }
 DATABASE = (
     "".join(counted(kind, name, **({"VAL": 0} | fields)) for name, (kind, fields) in RECORDS.items())
@@ -113,6 +116,24 @@ def test_each_type_is_written_once_and_read_back(machine, pv, to, units, reads):
     before, proposed = puts(ioc, pv), sava.tool("SetPV", writes=[{"pv": pv, "to": to, "units": units}])
     assert "REAL MACHINE" in proposed["text"] and outcome(sava, proposed) == "applied"
     assert (sava.value(pv), puts(ioc, pv)) == (reads, before + 1)
+
+
+def test_a_large_setpoint_is_scanned_in_fine_steps_and_shown_in_full(machine):
+    sava, ioc = machine
+    scan = {"start": -2, "stop": 2, "relative": True, "points": 5, "settle_s": 0, "readings": ["W:FREQUENCY"]}
+    proposed = sava.tool("Scan", pv="W:FREQUENCY", **scan)
+    assert "499653998 … 499654002 Hz" in proposed["text"]
+    done = sava.confirm(proposed)
+    assert done["data"]["scan"]["mean"]["W:FREQUENCY"] == list(range(499653998, 499654003))
+    assert "499654001 Hz" in done["text"] and puts(ioc, "W:FREQUENCY") == 6
+
+
+def test_writes_made_in_an_order_are_put_back_from_the_last(machine):
+    sava, _ = machine
+    done = sava.confirm(set_to(sava, W_BEAM="Off", W_VALVE="Closed"))
+    assert outcome(sava, sava.tool("Restore", run=done["data"]["run"])) == "applied"
+    written = [(event["data"]["pv"], event["data"]["value"]) for event in sava.events("WriteIntended")]
+    assert written[-2:] == [("W:VALVE", "Open"), ("W:BEAM", "On")]
 
 
 def test_a_self_resetting_command_is_sent_once(machine):

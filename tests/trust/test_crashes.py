@@ -21,6 +21,7 @@ DATABASE = (
     counted("ao", "W:A", VAL=0)
     + counted("ao", "W:B", VAL=0)
     + counted("ao", "W:SLOW", VAL=0, OUT="DELAY.A PP")
+    + 'record(ao, "GATE") { field(VAL, 0) field(PINI, YES) }\n'
     + 'record(calcout, "DELAY") { field(CALC, A) field(OOPT, "When Non-zero") field(ODLY, 2) }'
 )
 CRASHING = (sys.executable, "-m", "tests.trust.crashing")
@@ -135,12 +136,16 @@ def test_the_ioc_killed_in_mid_put_is_an_unknown_outcome(machine):
 
 def test_during_a_run_its_channels_are_busy_and_stop_ends_it(machine):
     sava, ioc = machine
+    # The first write lasts until its readback follows, which the test decides.
+    held = "--readback", "GATE", "--tolerance", 0.1, "--settle", 200
+    sava.run("policy", "allow", "W:SLOW", "--min", 0, "--max", 100, *held)
     waiting = set_to(sava, W_A=1)
     with in_mid_run(sava, ioc) as confirming:
         sava.ask("stop")
         reply = sava.tool("GetPV", pvs=["W:B", "W:A"])
         assert [r["valid"] for r in reply["readings"]] == [False, True] and "Equipment busy" in reply["text"]
         assert sava.confirm(waiting)["problem"]["code"] == "busy"
+        ioc.shell("dbpf GATE 1")
         assert '"outcome": "stopped"' in confirming.stdout.read()
     assert [puts(ioc, pv) for pv in ("W:SLOW", "W:B", "W:A")] == [1, 0, 0]
 

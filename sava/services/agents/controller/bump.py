@@ -20,6 +20,7 @@ from sava.core.words import steering as words
 from sava.core.words import steering_words as vocabulary
 from sava.core.words.sentence import Sentence
 from sava.services.agents.controller import agent
+from sava.services.agents.controller.arguments import Position
 from sava.services.agents.controller.correction import ITERATIONS
 from sava.services.agents.controller.steering import Survey, choose_correctors, find_line, require_among
 
@@ -34,7 +35,7 @@ class ClosedBump(Args):
     """Propose moving the beam at one pickup with three or four correctors, leaving the orbit elsewhere as it is."""
 
     pickup: Pv = Field(description="Its position channel, which gives the plane.")
-    by: float = Field(description="From where the beam is now.")
+    by: Position = Field(description="From where the beam is now.")
     units: str = Field(default="", max_length=20, description="Of `by`; empty for the pickup's own.")
     correctors: tuple[Pv, ...] = Field(default=(), max_length=CANDIDATES, description="By default the nearest.")
 

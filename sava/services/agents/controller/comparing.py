@@ -12,7 +12,7 @@ from sava.commands.snapshots import load_snapshot
 from sava.core.catalogue import CATALOGUE
 from sava.core.channels import Description, Pv, Reading, show
 from sava.core.deciders import require_free
-from sava.core.drafts import Draft, Want, decide_bound
+from sava.core.drafts import Draft, Unwritable, Want, decide_bound
 from sava.core.events import Record
 from sava.core.facility import FACILITY, About
 from sava.core.listing import some_of
@@ -29,6 +29,7 @@ from sava.core.snapshots import MOST_SAVED, SNAPSHOTS, Name, Saved, SnapshotSave
 from sava.core.subsystems import Subsystems
 from sava.core.values import Refused, Text
 from sava.services.agents.controller import agent
+from sava.services.agents.controller.arguments import Label
 
 SHOWN = 200
 UNSAVED = Text(en="no value was saved", ru="значение не сохранено")
@@ -37,7 +38,7 @@ UNSAVED = Text(en="no value was saved", ru="значение не сохране
 class SnapshotPart(Args):
     name: Name | None = Field(default=None, description="A snapshot's name or number; by default the latest.")
     pvs: tuple[Pv, ...] = Field(default=(), max_length=MOST_SAVED, description="Only these channels.")
-    subsystem: str = Field(default="", description="Only this subsystem, such as magnets.")
+    subsystem: Label = Field(default="", description="Only this subsystem, such as magnets.")
 
 
 class CompareSnapshot(SnapshotPart):
@@ -141,14 +142,12 @@ def _want(saved: Saved, rules: Rules, channel: Description | None, present: Read
     if not isinstance(value, int | float | str):
         return None if equal else Text(en="arrays can only be read", ru="массивы доступны только для чтения")
     want = Want(saved.pv, value, units=saved.units, ramped=True)
+    if equal and channel and channel.writable and saved.units in ("", channel.units):
+        return None
     try:
-        if equal and channel and channel.writable and saved.units in ("", channel.units):
-            return None
         bound = decide_bound(want, rule, channel, present)
-    except Refused as refusal:
-        # Its words are "NAME: why; nothing was written."
-        en, ru = (refusal.problem(lang).removeprefix(f"{saved.pv}: ").rpartition("; ")[0] for lang in ("en", "ru"))
-        return Text(en=en, ru=ru)
+    except Unwritable as refusal:
+        return refusal.why
     return None if present.valid and bound.to == bound.start else want
 
 

@@ -6,11 +6,11 @@ from typing import Any
 from pydantic import Field
 
 from sava.commands.calls import Call
+from sava.commands.propose import MOST_CHANNELS
 from sava.commands.snapshots import load_snapshot
 from sava.core.channels import Pv, show
 from sava.core.correction import CorrectOrbit
 from sava.core.drafts import Parameter
-from sava.core.facility import Plane
 from sava.core.people import Role
 from sava.core.registry import Args
 from sava.core.reply import Block, Offer, Reply, ToolCall, say, table
@@ -19,6 +19,7 @@ from sava.core.words import steering as words
 from sava.core.words import steering_words as vocabulary
 from sava.core.words.sentence import Sentence
 from sava.services.agents.controller import agent
+from sava.services.agents.controller.arguments import Channels, Label, Planes, Position
 from sava.services.agents.controller.steering import Survey, choose_correctors, find_line, require_among
 
 ITERATIONS = 6
@@ -29,13 +30,15 @@ ENDS = Text(
 
 
 class Correction(Args):
-    line: str | None = Field(default=None, description="By default the facility's first.")
-    planes: tuple[Plane, ...] = Field(default=(), description="By default both.")
-    correctors: tuple[Pv, ...] = Field(default=(), description="By default all of the line's.")
-    pickups: tuple[Pv, ...] = Field(default=(), description="By default all of the line's that work.")
-    without: tuple[Pv, ...] = Field(default=(), description="Correctors and pickups to leave out.")
-    reference: str | None = Field(default=None, description="Aim at this snapshot's orbit; empty for the latest.")
-    target: dict[Pv, float] = Field(default={}, description="Aim at these positions, in the pickups' units, not at 0.")
+    line: Label | None = Field(default=None, description="By default the facility's first.")
+    planes: Planes = Field(default=(), description="By default both.")
+    correctors: Channels = Field(default=(), description="By default all of the line's.")
+    pickups: Channels = Field(default=(), description="By default all of the line's that work.")
+    without: Channels = Field(default=(), description="Correctors and pickups to leave out.")
+    reference: Label | None = Field(default=None, description="Aim at this snapshot's orbit; empty for the latest.")
+    target: dict[Pv, Position] = Field(
+        default={}, max_length=MOST_CHANNELS, description="Aim at these positions, in the pickups' units, not at 0."
+    )
     fraction: float = Field(default=1, gt=0, le=1, description="The share of each computed step that is made.")
     iterations: int = Field(default=ITERATIONS, ge=1, le=20, description="At most; with a `fraction`, 1 by default.")
     cutoff: float = Field(default=0, ge=0, lt=1, description="Ignore singular values below this share of the largest.")

@@ -11,13 +11,13 @@ from sava.core.channels import Pv, Reading
 from sava.core.facility import FACILITY, Orbit
 from sava.core.orbit import orbit_plot, small
 from sava.core.people import Role
+from sava.core.procedures import MOST_READ
 from sava.core.registry import Args
 from sava.core.reply import Block, Reply, say, table
 from sava.core.runs import MACHINE
 from sava.core.values import Text
 from sava.services.agents.controller import agent
 
-MOST_READ = 10_000
 Extreme = Literal["highest", "lowest"]
 
 
@@ -41,9 +41,9 @@ async def get_pv(args: GetPV, call: Call) -> Reply:
     elif len(readings) == 1:
         blocks = [_one(readings[0], catalogue, call)]
     else:
-        blocks = ["", table((), ((reading.pv, reading.show(call.lang)) for reading in readings))]
-        blocks[0] = call.t(f"Channels: {len(readings)}", f"Каналов: {len(readings)}")
-        blocks += await _orbits(readings, catalogue, call)
+        count = call.t(f"Channels: {len(readings)}", f"Каналов: {len(readings)}")
+        values = table((), ((reading.pv, reading.show(call.lang)) for reading in readings))
+        blocks = [count, values, *await _orbits(readings, catalogue, call)]
     if running and any(reading.flaw == "busy" for reading in readings):
         what, who = running.started.event.purpose(call.lang), running.started.actor
         blocks.append(call.t(f"Equipment busy: {what} ({who}).", f"Оборудование занято: {what} ({who})."))

@@ -8,8 +8,8 @@ from pydantic import Field
 from sava.commands.calls import Call
 from sava.commands.responses import load_response
 from sava.core.catalogue import CATALOGUE
-from sava.core.channels import Pv, show
-from sava.core.facility import FACILITY, PLANES, About, Plane
+from sava.core.channels import show
+from sava.core.facility import FACILITY, PLANES, About
 from sava.core.orbit import gapped, orbit_plot
 from sava.core.people import Role
 from sava.core.policy import POLICY
@@ -23,6 +23,7 @@ from sava.core.words import steering as words
 from sava.core.words import steering_words as vocabulary
 from sava.core.words.sentence import Phrases, Sentence
 from sava.services.agents.controller import agent
+from sava.services.agents.controller.arguments import Channels, Label, Planes
 from sava.services.agents.controller.steering import Survey, choose_correctors, find_line
 
 PLOTTED = 6
@@ -42,17 +43,17 @@ AROUND = Phrases("is|last|stored|saved|current|measured|orbit|ли|послед�
 class MeasureResponse(Args):
     """Propose measuring how the orbit responds to each corrector. The matrix is kept for later corrections."""
 
-    line: str | None = Field(default=None, description="By default the facility's first.")
-    planes: tuple[Plane, ...] = Field(default=(), description="By default both.")
-    correctors: tuple[Pv, ...] = Field(default=(), description="By default all of the line's.")
-    without: tuple[Pv, ...] = Field(default=(), description="Correctors to leave out.")
+    line: Label | None = Field(default=None, description="By default the facility's first.")
+    planes: Planes = Field(default=(), description="By default both.")
+    correctors: Channels = Field(default=(), description="By default all of the line's.")
+    without: Channels = Field(default=(), description="Correctors to leave out.")
 
 
 class ShowResponse(Args):
     """Show the stored response matrix, its date, and whether the machine has changed since."""
 
-    line: str | None = Field(default=None, description="By default the facility's first.")
-    planes: tuple[Plane, ...] = Field(default=(), description="By default both.")
+    line: Label | None = Field(default=None, description="By default the facility's first.")
+    planes: Planes = Field(default=(), description="By default both.")
 
 
 @agent.hears(*vocabulary.MATRIX_WORDS)

@@ -24,6 +24,7 @@ from sava.core.words.sentence import Phrases, Sentence
 from sava.projections import logbook
 from sava.projections.views import Views
 from sava.services.agents.controller import agent
+from sava.services.agents.controller.arguments import Label
 
 DONE = "change|correction|action|write|run|step|коррекция|изменение|действие|запуск|правка"
 CORRECTION = Phrases("correction|коррекция")
@@ -40,9 +41,9 @@ ENTRY = Phrases("entry|record|item|action|#|№|number|запись|записи
 class Restore(Args):
     """Propose the setpoints from before a run: by default this person's last one."""
 
-    run: str | None = None
+    run: Label | None = None
     entry: int | None = Field(default=None, ge=1, lt=2**62, description="The number of the run's logbook entry.")
-    subsystem: str | None = Field(default=None, description="Undo the last run of this subsystem, such as orbit.")
+    subsystem: Label | None = Field(default=None, description="Undo the last run of this subsystem, such as orbit.")
 
 
 @agent.hears(
@@ -110,6 +111,8 @@ async def restore(args: Restore, call: Call) -> Reply:
     proposed = await load_proposal(site, run)
     ended, bounds = await ending(site, proposed), proposed.event.envelope.bound_of
     changes = [change for change in (ended.changes if ended else ()) if not bounds[change.pv].rule.command]
+    if proposed.event.envelope.procedure == WriteEach.__name__:  # "beam off, close the valve" is undone from its end
+        changes.reverse()
     present = await read(site, [change.pv for change in changes])
     # A put of unknown outcome can still land, so its channel is written whatever it reads now.
     wants = tuple(

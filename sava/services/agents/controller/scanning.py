@@ -10,9 +10,11 @@ from sava.commands.propose import check
 from sava.commands.read import read
 from sava.core.channels import Pv, Reading, show
 from sava.core.deciders import require_free
+from sava.core.digits import show_span
 from sava.core.drafts import Draft, Parameter, Want
 from sava.core.emittance import COARSE, FINE, Emittance, QuadrupoleScan
-from sava.core.facility import FACILITY, PLANES, Orbit, Plane
+from sava.core.facility import FACILITY, PLANES, Orbit
+from sava.core.listing import first_to_last, some_of
 from sava.core.people import Role
 from sava.core.registry import Args
 from sava.core.reply import Reply
@@ -23,6 +25,7 @@ from sava.core.values import Refused, Text, Unclear
 from sava.core.words import scans as words
 from sava.core.words.sentence import Sentence
 from sava.services.agents.controller import agent
+from sava.services.agents.controller.arguments import Channels, Label, Planes
 from sava.services.agents.controller.planning import propose_timed
 
 MOST_VALUES = 10_000  # points times readings, so that the result fits in one event
@@ -41,7 +44,7 @@ class Scan(Args):
     relative: bool = Field(default=False, description="`start` and `stop` are offsets from the present value.")
     units: str = Field(default="", max_length=20, description="Of `start` and `stop`; empty for the channel's own.")
     points: int = Field(default=11, ge=2, le=1001)
-    readings: tuple[Pv, ...] = Field(default=(), description="For a corrector, by default its line's pickups.")
+    readings: Channels = Field(default=(), description="For a corrector, by default its line's pickups.")
     samples: int = Field(default=3, ge=1, le=100, description="Averaged at each point; by default 1 of slow channels.")
     settle_s: float | None = Field(default=None, ge=0, le=600, description="The wait after each write.")
 
@@ -49,8 +52,8 @@ class Scan(Args):
 class MeasureEmittance(Args):
     """Propose an emittance measurement by quadrupole scan. The quadrupole returns to its start."""
 
-    station: str | None = Field(default=None, description="By default the facility's first.")
-    planes: tuple[Plane, ...] = Field(default=(), description="By default both.")
+    station: Label | None = Field(default=None, description="By default the facility's first.")
+    planes: Planes = Field(default=(), description="By default both.")
     samples: int = Field(default=3, ge=1, le=100, description="Averaged at each point.")
 
 
@@ -112,13 +115,12 @@ async def scan(args: Scan, call: Call) -> Reply:
     # A slow channel's value may be a whole period old, and must still be from after the settling.
     timing = {"settle_s": settle_s + SLOW_S * slow, "period_s": SLOW_S if slow else FAST_S}
     plan = ScanSetpoint(pv=pv, readings=readings, settings=settings, samples=samples, **timing)
-    named = ", ".join(readings) if len(readings) <= 6 else f"{readings[0]} … {readings[-1]} ({len(readings)})"
     parameters = (
-        Parameter(Text(en="Range", ru="Диапазон"), f"{show(first)} … {show(last, now.units, call.lang)}", True),
+        Parameter(Text(en="Range", ru="Диапазон"), show_span(first, last, now.units, call.lang), True),
         Parameter(POINTS, str(len(settings)), "points" in asked),
         Parameter(SAMPLES, str(samples), "samples" in asked),
         Parameter(Text(en="Settling, s", ru="Ожидание, с"), show(settle_s), args.settle_s is not None),
-        Parameter(Text(en="Readings", ru="Измеряются"), named, bool(args.readings)),
+        Parameter(Text(en="Readings", ru="Измеряются"), first_to_last(readings, 6), bool(args.readings)),
     )
     purpose, writes = Text(en=f"Scan {pv}", ru=f"Скан {pv}"), plan.writes(bound, len(settings))
     draft = Draft(purpose, plan, (want,), writes, parameters, (GOES_BACK(call.lang),), readings)
@@ -161,7 +163,7 @@ async def measure_emittance(args: MeasureEmittance, call: Call) -> Reply:
 def _require_numbers(readings: list[Reading]) -> None:
     """One that is invalid now may be valid at another setting."""
     if useless := [r for r in readings if r.flaw == "no_answer" or isinstance(r.value, str | tuple)]:
-        names = ", ".join(reading.pv for reading in useless[:10])
+        names = some_of([reading.pv for reading in useless])
         raise Refused(
             "not_a_number", en=f"No answer, or not a number: {names}.", ru=f"Нет ответа или не число: {names}."
         )

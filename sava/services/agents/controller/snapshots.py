@@ -24,6 +24,7 @@ from sava.core.snapshots import MOST_SAVED, SNAPSHOTS, Name, Saved
 from sava.core.subsystems import Subsystems
 from sava.core.values import Failed, Refused, Text
 from sava.services.agents.controller import agent
+from sava.services.agents.controller.arguments import Label
 
 LISTED = 50
 
@@ -33,7 +34,7 @@ class SaveSnapshot(Args):
 
     name: Name | None = Field(default=None, description="By default, the date and time.")
     pvs: tuple[Pv, ...] = Field(default=(), max_length=MOST_SAVED, description="Only these channels.")
-    subsystem: str = Field(default="", description="Only this subsystem, such as magnets.")
+    subsystem: Label = Field(default="", description="Only this subsystem, such as magnets.")
 
 
 class ImportSnapshot(Args):

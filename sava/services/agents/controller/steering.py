@@ -16,6 +16,7 @@ from sava.core.deciders import require_free
 from sava.core.drafts import Draft, Parameter, Want
 from sava.core.envelope import Bound
 from sava.core.facility import FACILITY, PLANES, About, Line, Orbit, Plane
+from sava.core.listing import first_to_last, some_of
 from sava.core.orbit import numbers
 from sava.core.pickups import SURVEY
 from sava.core.policy import POLICY
@@ -45,7 +46,7 @@ async def find_line(call: Call, name: str | None, pvs: Sequence[str] = ()) -> tu
 
 
 def require_among(pvs: Sequence[str], known: Collection[str], en: str, ru: str) -> None:
-    if strangers := ", ".join(pv for pv in pvs if pv not in known):
+    if strangers := some_of([pv for pv in pvs if pv not in known]):
         raise Refused(
             "not_in_line",
             en=f"Not among the {en} of that line and plane: {strangers}.",
@@ -153,7 +154,7 @@ class Survey:
             f"The response matrix in {plane} dates from {date}", f"Матрица отклика по {plane} измерена {date}"
         )
         if stored.doubt:
-            self.notes.append(f"{which}{call.t(', and out of date', ' и устарела')}: {stored.doubt(call.lang)}.")
+            self.notes.append(f"{which}{call.t(', and is out of date', ' и устарела')}: {stored.doubt(call.lang)}.")
             return {}, Matrix()
         self.notes.append(f"{which}.")
         return {"matrix": stored.response.sha256, "measured_at": stored.response.at}, stored.matrix
@@ -174,11 +175,10 @@ class Survey:
     async def parameters(self, *, line: bool, planes: bool, correctors: bool) -> tuple[Parameter, ...]:
         """The arguments say which were requested."""
         labels = list(dict.fromkeys(map((await self.call.site.state(CATALOGUE)).label, self.correctors)))
-        named = ", ".join(labels) if len(labels) <= LISTED else f"{labels[0]} … {labels[-1]} ({len(labels)})"
         return (
             Parameter(Text(en="Line", ru="Участок"), self.line.title(self.call.lang), line),
             Parameter(Text(en="Plane", ru="Плоскость"), self.planes, planes),
-            Parameter(Text(en="Correctors", ru="Корректоры"), named, correctors),
+            Parameter(Text(en="Correctors", ru="Корректоры"), first_to_last(labels, LISTED), correctors),
         )
 
     @property

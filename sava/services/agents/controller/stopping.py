@@ -10,6 +10,7 @@ from sava.core.reply import Reply, say
 from sava.core.runs import MACHINE
 from sava.core.words.sentence import Phrases, Sentence
 from sava.services.agents.controller import agent
+from sava.services.agents.controller.arguments import Label
 
 
 class StopRun(Args):
@@ -43,7 +44,7 @@ async def stop_run(args: StopRun, call: Call) -> Reply:
 class ReviewRun(Args):
     """Close an interrupted run after checking the machine, so that other runs may start."""
 
-    run: str | None = None
+    run: Label | None = None
     note: str = Field(default="", max_length=2000)
 
 
