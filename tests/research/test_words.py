@@ -33,6 +33,11 @@ HEARD = {
         "CompareBeforeAfter",
         {"pvs": [X], "entry": 3, "window_s": 300},
     ),
+    "dump PK5 x for today to csv": (
+        "ExportData",
+        {"dataset": "samples", "format": "csv", "pvs": [X], "start": MIDNIGHT},
+    ),
+    "выгрузи PK5 x в эксель": ("ExportData", {"dataset": "samples", "format": "csv", "pvs": [X]}),
     "what changed after 14:05?": ("CompareBeforeAfter", {"at": AT}),
     "сравни PK5 по x до и после 14:05": ("CompareBeforeAfter", {"pvs": [X], "at": AT}),
     "что изменилось после записи №3": ("CompareBeforeAfter", {"entry": 3}),

@@ -7,6 +7,7 @@ from sava.core.config import Facility
 from sava.core.shifts import shift_at, taken_over
 from sava.core.values import Refused
 from sava.core.words import slots
+from sava.services.agents.secretary import search_kinds as kinds
 from sava.services.agents.secretary.claims import event_time
 from tests.support.words import converse, sentence
 
@@ -29,6 +30,11 @@ def fault(registry, line):
 
 def test_ways_of_asking(registry):
     assert not (faults := list(filter(None, (fault(registry, line) for line in LINES)))), "\n".join(faults)
+
+
+def test_each_pattern_matches_its_example():
+    ways = kinds.OF_CHANGES | kinds.OF_PRECEDENTS | kinds.OF_ENTRIES | kinds.OF_OTHER_TOOLS
+    assert [example for example, pattern in ways.items() if not kinds.any_of(pattern).search(example)] == []
 
 
 @pytest.mark.parametrize(

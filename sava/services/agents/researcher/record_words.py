@@ -36,9 +36,11 @@ GROUPS = {
     )
 }
 COUNT = Phrases("how many|count|number of|statistics|stats|сколько|число|количество|посчитай|статистика", COMPARE)
-EXPORT = "export|csv|parquet|выгрузи|выгрузить|выгрузка|экспорт|экспортируй|паркет"
+EXPORT = "export|csv|parquet|excel|spreadsheet|выгрузи|выгрузить|выгрузка|экспорт|экспортируй|паркет|эксель|экселе"
 AS_FILE = Phrases(
-    EXPORT, "as|into|file|save|download|history|samples|whole|файл|сохрани|скачай|история|отсчеты|весь|виде"
+    EXPORT,
+    "as|into|file|save|download|dump|history|samples|whole",
+    "файл|сохрани|скачай|скинь|таблицу|история|отсчеты|весь|виде",
 )
 REPORT = "report|write up|post mortem|postmortem|отчет|отчета|отчетом|рапорт"
 PRINTED = Phrases(

@@ -12,11 +12,12 @@ from sava.commands.read import read
 from sava.core.catalogue import CATALOGUE
 from sava.core.channels import Reading, Severity
 from sava.core.facility import FACILITY
+from sava.core.finding.grammar import ordinal
 from sava.core.history import GAP, Trace
 from sava.core.reply import Focus
 from sava.core.values import Trouble, Unclear
 from sava.core.words import finder, slots
-from sava.core.words.sentence import Phrases, Sentence, World
+from sava.core.words.sentence import Sentence, World
 from sava.services.agents.secretary.vocabulary import HAPPENINGS
 
 EXAMINED, MOST_MEASURED, PATIENCE_S = 1000, 10, 0.7
@@ -33,10 +34,6 @@ _CLOCK = re.compile(
 )
 _DATED = re.compile(r"\d{4}|[^\W\d]{3}", re.I)
 _DEVICE = re.compile(r".*\d\D")  # a name up to its last number
-_ORDINAL = Phrases(
-    "first|second|third|fourth|fifth|sixth|seventh|eighth|ninth",
-    "первый|второй|третий|третье|четвертый|пятый|шестой|седьмой|восьмой|девятый",
-)
 
 
 async def read_text(call: Call, text: str) -> Sentence:
@@ -69,7 +66,7 @@ def channels(sentence: Sentence, most: int = MOST_MEASURED) -> tuple[str, ...]:
     own, found = sentence.copy(), tuple[str, ...]()
     happened = own.take_all(HAPPENINGS)
     counting = {index for index, token in own if any(map(str.isdigit, token.text))}
-    counting |= {index for span in own.find_all(_ORDINAL) for index in span}
+    counting |= {index for index, token in own if (ordinal(token.word) or 0) > 0}
     before = set(own.unread)
     with suppress(Unclear):
         found = finder.channels(own) if counting else ()

@@ -26,7 +26,7 @@ from sava.services.agents.secretary.notes import Which, entry_of, require_subsys
 from sava.services.agents.secretary.precedents import precedents
 from sava.services.agents.secretary.wording import Group, people_called, understand
 
-ME, LONGEST_SEARCH, MOST_CHANNELS, MOST_CHANGES = "me", 1000, 500, 200
+ME, LONGEST_SEARCH, MOST_CHANNELS, MOST_CHANGES, MOST_ENTRIES = "me", 1000, 500, 200, 200
 
 
 class LogSearch(Args):
@@ -45,7 +45,7 @@ class LogSearch(Args):
     earlier: bool = Field(default=False, description="Has it happened before? With no text, what was last at issue.")
     entry: Which | None = Field(default=None, description="Show this one entry in full.")
     before: int | None = Field(default=None, ge=1, lt=2**62, description="Only entries with a lower number.")
-    limit: int = Field(default=20, ge=1, le=200)
+    limit: int = Field(default=20, ge=1, le=MOST_ENTRIES)
 
     def but(self, words: str, **changed: Any) -> Offer:
         return Offer(words=words, call=self.model_copy(update=changed).call())
