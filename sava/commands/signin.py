@@ -35,14 +35,18 @@ async def holds(site: Site, given: Grant) -> bool:
     return not expired and (await site.state(JOINED)).get(given.name) == given.joined
 
 
+async def _unspent(site: Site, shelved: bytes) -> Grant | None:
+    """What a code stands for, while it works. A used one is shelved empty."""
+    given = Grant.model_validate_json(shelved) if shelved else None
+    return given if given and await holds(site, given) else None
+
+
 async def issue_code(site: Site, name: str, *, by: str | None = None, personal: bool = True) -> str:
     """A code that signs `name` in, once. `by` is who asked for it, if not that person."""
     shelf, lasts = await site.port(Shelf), timedelta(minutes=site.settings[SignInSettings].code_minutes)
     given = await grant(site, name, lasts, by=by or name, personal=personal)
     for key in await shelf.keys("code"):
-        if (old := await shelf.get(key)) and not (
-            old.value and await holds(site, Grant.model_validate_json(old.value))
-        ):
+        if (old := await shelf.get(key)) and not await _unspent(site, old.value):
             await shelf.delete(key)
     code = "".join(secrets.choice(LETTERS) for _ in range(10))
     await shelf.put(f"code.{digest(code)}", given.model_dump_json().encode())
@@ -52,11 +56,7 @@ async def issue_code(site: Site, name: str, *, by: str | None = None, personal: 
 async def redeem_code(site: Site, code: str, via: Via) -> tuple[str, Pass] | None:
     """Exchange a code for a session's secret. Of two tries at once, one wins."""
     shelf, key = await site.port(Shelf), f"code.{digest(code.upper().translate(MISREAD))}"
-    if (
-        (item := await shelf.get(key))
-        and item.value
-        and await holds(site, given := Grant.model_validate_json(item.value))
-    ):
+    if (item := await shelf.get(key)) and (given := await _unspent(site, item.value)):
         with suppress(Conflict):
             await shelf.put(key, b"", after=item.revision)
             until = site.now() + timedelta(hours=site.settings[SignInSettings].session_hours)

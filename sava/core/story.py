@@ -11,12 +11,14 @@ from sava.core.catalogue import ChannelsImported
 from sava.core.channels import show
 from sava.core.envelope import EnvelopeConfirmed, EnvelopeProposed, EnvelopeRejected, KeyClaimed
 from sava.core.events import Record
+from sava.core.incidents import IncidentExplained, SignsAdded
 from sava.core.notices import NoticeIssued
 from sava.core.outcomes import OUTCOMES
 from sava.core.outside import ChangedOutside, SetpointsSeen
 from sava.core.reply import plain
 from sava.core.runs import ReadingsUsed, RunEnded, RunStarted, WriteApplied, WriteIntended
 from sava.core.seals import LogSealed
+from sava.core.signin import AccessGranted
 from sava.core.turns import ReplyComposed, RequestReceived, ToolCalled, ToolSucceeded
 from sava.core.values import Lang, Problem, Value
 
@@ -87,6 +89,13 @@ def _words(event: Any, lang: Lang) -> str:
             return t(
                 f"First sight of {len(event.values)} setpoints.", f"Впервые прочитаны уставки: {len(event.values)}."
             )
+        case SignsAdded():
+            signs = _short("; ".join(f"{sign.pv} {sign.text(lang)}" for sign in event.signs))
+            return f"{t('Incident', 'Инцидент')} {event.number}: {signs}"
+        case IncidentExplained():
+            return f"{t('Incident', 'Инцидент')} {event.number}: {event.summary(lang)}"
+        case AccessGranted():
+            return f"{event.name}: {event.kind} {event.id} ({event.via}) {event.label}".strip()
         case ChannelsImported():
             return t(f"Channels from {event.source}: {event.count}.", f"Каналов из {event.source}: {event.count}.")
         case NoticeIssued():
@@ -97,5 +106,8 @@ def _words(event: Any, lang: Lang) -> str:
 
 
 def _facts(facts: dict[str, Any]) -> str:
-    text = json.dumps(facts, ensure_ascii=False)
+    return _short(json.dumps(facts, ensure_ascii=False))
+
+
+def _short(text: str) -> str:
     return text if len(text) <= LONGEST_FACTS else text[:LONGEST_FACTS] + "…"

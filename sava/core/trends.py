@@ -77,20 +77,24 @@ def summarise(trace: Trace, start_s: float, end_s: float) -> Summary:
     return summary.model_copy(update=figures)
 
 
+def _kept(trace: Trace, time_s: Floats, points: int) -> set[tuple[int, float]]:
+    """Indices and values. Each slice of time keeps its first, last, lowest and highest, and a break if it has one."""
+    valid, (low, high) = trace.valid, _extremes(trace)
+    if len(trace) <= points:
+        return {(index, float(side[index])) for side in (low, high) for index in range(len(trace))}
+    kept = set()
+    cuts = np.unique(np.searchsorted(time_s, np.linspace(time_s[0], time_s[-1], points // 4, endpoint=False)))
+    for first, end in pairwise([*cuts.tolist(), len(trace)]):
+        lowest, highest = first + int(low[first:end].argmin()), first + int(high[first:end].argmax())
+        kept |= {(lowest, low[lowest]), (highest, high[highest])}
+        kept |= {(index, trace.value[index]) for index in (first, first + int(valid[first:end].argmin()), end - 1)}
+    return kept
+
+
 def thinned(trace: Trace, label: str, start_s: float, end_s: float, points: int = POINTS) -> Series:
-    """Real samples only. Each slice of time keeps its first, last, lowest and highest, and a break if it has one."""
-    valid, (low, high), time_s = trace.valid, _extremes(trace), np.maximum(trace.time_s, start_s)
-    kept = (
-        {(index, float(side[index])) for side in (low, high) for index in range(len(trace))}
-        if len(trace) <= points
-        else set()
-    )
-    if len(trace) > points:
-        cuts = np.unique(np.searchsorted(time_s, np.linspace(time_s[0], time_s[-1], points // 4, endpoint=False)))
-        for first, end in pairwise([*cuts.tolist(), len(trace)]):
-            lowest, highest = first + int(low[first:end].argmin()), first + int(high[first:end].argmax())
-            kept |= {(lowest, low[lowest]), (highest, high[highest])}
-            kept |= {(index, trace.value[index]) for index in (first, first + int(valid[first:end].argmin()), end - 1)}
+    """Real samples only, with a break where they are invalid."""
+    valid, time_s = trace.valid, np.maximum(trace.time_s, start_s)
+    kept = _kept(trace, time_s, points)
     drawn: list[tuple[float, float | None]] = []
     for index, value in sorted({(index, float(value) if valid[index] else 0) for index, value in kept}):
         at_s = round(float(time_s[index]), 3)

@@ -17,7 +17,7 @@ from sava.core.reply import File
 from sava.core.runs import Change, Outcome, RunEnded, RunFinished, RunInterrupted, RunStarted
 from sava.core.shifts import ShiftAccepted
 from sava.core.subsystems import OTHER
-from sava.core.values import LANGS, Value
+from sava.core.values import LANGS, Refused, Value
 from sava.projections.olog import Mirrored, states
 from sava.projections.tables import Moment, Rows, Words, folds, key, metadata
 from sava.projections.terms import entry_terms, exact, indexed
@@ -167,6 +167,12 @@ def find(connection: Connection, *conditions: Any, limit: int | None = None) -> 
                 later[earlier][field].append(number)
     rows = zip(numbers, found, strict=True)
     return [Entry.model_validate({**row, **later.get(n, {}), "olog": mirrored.get(n)}) for n, row in rows]
+
+
+def numbered(connection: Connection, number: int) -> Entry:
+    if not (found := find(connection, entries.c.number == number)):
+        raise Refused("no_entry", en=f"There is no logbook entry {number}.", ru=f"В журнале нет записи {number}.")
+    return found[0]
 
 
 def latest_that_fit(found: list[Entry]) -> list[Entry]:

@@ -180,6 +180,7 @@ def test_shift_and_incident_reports_in_the_terminal(site, tmp_path):
     site.run("report", "incident", alarm["incident"], "--lang", "en", "--out", tmp_path / "incident.html")
     page = (tmp_path / "incident.html").read_text()
     assert re.search(rf"KL2-interlock:Sts: Tripped.*>{alarm['seq']}</td></tr>", page) and "Figure 1." in page
+    assert re.search(r"Incident \d+: .*KL2-interlock:Sts Tripped", site.run("replay").stdout)
     made = site.json("report", "shift", "--lang", "ru", "--start", site.at(0), "--out", tmp_path / "shift.html")
     assert {"Сводка", "Пучок", "Инциденты"} < set(made["sections"])
     assert "двойник" in (tmp_path / "shift.html").read_text()

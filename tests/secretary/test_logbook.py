@@ -89,7 +89,8 @@ def test_who_changed_a_channel_and_who_confirmed_it(site, monkeypatch):
     monkeypatch.setenv("EPICS_CA_ADDR_LIST", site.status["epics"])
     write(CL1, 0.25, notify=True, repeater=False, timeout=20)
     eventually(lambda: site.events("ChangedOutside"))
-    claim = note(site, "log: set CL1 HKICK to 0.3 by hand at the rack")
+    text = "log: set CL1 HKICK to 0.3 by hand at the rack"
+    claim = eventually(lambda: (entry := note(site, text))["measured"][0]["valid"] and entry)  # it never waits long
     assert [(reading["pv"], reading["value"]) for reading in claim["measured"]] == [(CL1, 0.25)]
     for text in ("who changed CL1 today, and who confirmed it?", "кто менял CL1 HKICK сегодня?"):
         reply = site.ask(text)
@@ -141,13 +142,13 @@ def test_pages_of_a_search_and_a_rebuild(site):
 
 
 def test_the_handover_reaches_the_incoming_crew_once_and_is_accepted(site):
+    note(site, "log: mind the loose cable")
     start = (datetime.now(UTC) + timedelta(seconds=3)).replace(microsecond=0)
     turns = ((start, "late", '["Борис"]'), (start - timedelta(hours=8), "early", "[]"))
     toml = site.http.get("/api/facility").json()["toml"] + "".join(
         f'\n[[shifts.schedule]]\ntitle = {{ en = "{name}", ru = "{name}" }}\nstart = {at:%H:%M:%S}\ncrew = {crew}\n'
         for at, name, crew in turns
     )
-    note(site, "log: mind the loose cable")
 
     def handovers():
         return [e["data"] for e in site.events("NoticeIssued") if e["data"]["id"] == f"handover-{start:%Y%m%dT%H%M%S}"]

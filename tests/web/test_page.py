@@ -183,7 +183,7 @@ def test_only_a_new_urgent_notice_pushes_an_answer_away(open_as, shared, notify)
 
     def tell(words, thread):
         notify(shared, ("asker",), reply.say(words, *["a line"] * 60), thread=thread, urgent=True)
-        expect(page.locator(".notice").last).to_contain_text(words)
+        expect(page.locator(".notice").get_by_text(words, exact=True)).to_be_attached()
 
     tell("Tripped", "beam")
     say(page, "read PK3 x")
@@ -201,7 +201,7 @@ def test_page_loads_are_in_the_audit_only_when_asked_for(open_as):
     expect(page.locator("main")).to_contain_text("No gaps are known")
     page.get_by_role("link", name="Shift").click()
     button(page, "I accept the shift").click()
-    expect(page.locator("main")).to_contain_text("Accepted by browser")
+    expect(button(page, "I accept the shift")).to_have_count(0)
     page.get_by_role("link", name="Audit").click()
     expect(page.locator(".step", has_text="(web) AcceptShift")).to_have_count(1)
     expect(page.locator(".step", has_text="(web) DocumentGaps")).to_have_count(0)

@@ -11,15 +11,15 @@ from sava.ui.terminal.client import harmless
 from sava.ui.terminal.sketch import Span, sketch
 
 LOOKS = {"bold": 1, "dim": 2, "red": 31, "green": 32, "yellow": 33, "blue": 34, "magenta": 35, "cyan": 36}
+MARK_LOOKS = {"twin": "dim", "real": "red", "practice": "magenta"}
 
 
 def painted(*spans: Span) -> str:
     """The only escape codes in the result are these looks."""
     plain = os.environ.get("NO_COLOR") or not sys.stdout.isatty()
     runs = ((look, harmless("".join(text for _, text in run))) for look, run in groupby(spans, lambda span: span[0]))
-    return "".join(text if plain or not look else f"\x1b[{LOOKS[look]}m{text}\x1b[0m" for look, text in runs).rstrip(
-        " "
-    )
+    line = "".join(text if plain or not look else f"\x1b[{LOOKS[look]}m{text}\x1b[0m" for look, text in runs)
+    return line.rstrip(" ")
 
 
 def draw(reply: dict[str, Any], web: str = "") -> str:
@@ -30,12 +30,11 @@ def draw(reply: dict[str, Any], web: str = "") -> str:
         first, *rest = (line for block in proposal["blocks"] for line in _lines(block, "", web))
         lines += [[("bold", text) for _, text in first], *rest]
     elif reply["machine"]:
-        mark = (
-            {"real": "red", "practice": "magenta"}.get(reply["machine"], "dim"),
-            reply["text"].partition("]")[0] + "] ",
-        )
-        leads = lines and isinstance(reply["blocks"][0], str)
-        lines[: int(bool(leads))] = [[mark, *(lines[0] if leads else ())]]
+        mark = MARK_LOOKS[reply["machine"]], reply["text"].partition("]")[0] + "] "
+        if lines and isinstance(reply["blocks"][0], str):
+            lines[0].insert(0, mark)
+        else:
+            lines.insert(0, [mark])
     for number, source in enumerate(reply["sources"], start=1):
         page = f"{'с.' if reply['lang'] == 'ru' else 'p.'} {source['page']}" if source["page"] else ""
         cited = source["title"], source["heading"], page, source["url"] or source["source"]

@@ -5,6 +5,7 @@ from datetime import datetime, timedelta
 from typing import Any, Self
 
 from pydantic import Field, model_validator
+from sqlalchemy import Connection
 
 from sava.commands.calls import Call
 from sava.commands.history import aligned, labelled, labels
@@ -15,7 +16,7 @@ from sava.core.history import Floats, past_range
 from sava.core.listing import some_of
 from sava.core.people import Role
 from sava.core.registry import Args
-from sava.core.reply import Block, Reply, say
+from sava.core.reply import Block, Plot, Reply, say
 from sava.core.runs import RunStarted
 from sava.core.trends import thinned, time_plots
 from sava.core.values import Refused, Text
@@ -54,20 +55,22 @@ class CompareBeforeAfter(Args):
         return self
 
 
+def _entry(connection: Connection, number: int | None) -> logbook.Entry:
+    """By default, the latest that wrote something."""
+    if number:
+        return logbook.numbered(connection, number)
+    if not (found := logbook.find(connection, logbook.entries.c.writes > 0, limit=1)):
+        raise Refused("no_entry", en="There has been no run. Name a time.", ru="Запусков не было. Назовите время.")
+    return found[0]
+
+
 async def _around(args: CompareBeforeAfter, call: Call) -> tuple[datetime, datetime, list[Block]]:
     """When it began and ended: the time that a run took belongs to neither side."""
-    site, c = call.site, logbook.entries.c
+    site = call.site
     if args.at:
         return *past_range((await site.state(FACILITY))[About], site.now(), None, None, args.at), []
-    wanted = c.number == args.entry if args.entry else c.writes > 0
-    found = await (await site.port(Views)).query(lambda connection: logbook.find(connection, wanted, limit=1))
-    if not found:
-        raise Refused(
-            "no_entry",
-            en=f"There is no logbook entry {args.entry}." if args.entry else "There has been no run. Name a time.",
-            ru=f"В журнале нет записи {args.entry}." if args.entry else "Запусков не было. Назовите время.",
-        )
-    entry, began = found[0], found[0].happened_at
+    entry = await (await site.port(Views)).query(lambda connection: _entry(connection, args.entry))
+    began = entry.happened_at
     if entry.run and (proposed := await site.log.next(f"envelope.{entry.run}")):
         started = await site.log.next(RunStarted.aggregate, proposed.seq)
         while started and started.seq < entry.seq and getattr(started.event, "run", "") != entry.run:
@@ -102,21 +105,25 @@ async def compare_before_after(args: CompareBeforeAfter, call: Call) -> Reply:
     changed = [pv for pv in ranked if found[pv].change not in ("same", "unknown")]
     shown = ranked if len(pvs) <= MOST_SHOWN else changed[:MOST_SHOWN]
     rows = [_row(study, pv, found[pv], *own) for pv, own in zip(shown, await labels(call.site, shown), strict=True)]
-    blocks.insert(
-        0, study.t(f"Before: {before.title}. After: {after.title}.", f"До: {before.title}. После: {after.title}.")
-    )
+    lead = study.t(f"Before: {before.title}. After: {after.title}.", f"До: {before.title}. После: {after.title}.")
     blocks += study.table("Channel|Before|After|Difference|Verdict", "Канал|До|После|Разница|Вывод", rows)
     blocks += [*_caveats(study, found, len(changed), len(shown), step_s), *notes]
-    whole = await Study.of(call, min(before.start, after.start), max(before.end, after.end))
-    if whole.end - whole.start <= 4 * (study.end - study.start):
-        traces = await labelled(call.site, shown[:MOST_PLOTTED], whole.start, whole.end)
-        series = await asyncio.to_thread(lambda: [thinned(trace, trace.pv, *whole.span) for trace in traces])
-        blocks += time_plots(whole.title, series, study.about.timezone.key)
+    blocks += await _plots(before, after, shown[:MOST_PLOTTED])
     spans = {
         name: [side.start.isoformat(), side.end.isoformat()] for name, side in (("before", before), ("after", after))
     }
     data = spans | {"channels": [_data(pv, found[pv]) for pv in ranked[:MOST_IN_DATA]]}
-    return say(*blocks, data=data, pvs=tuple(shown))
+    return say(lead, *blocks, data=data, pvs=tuple(shown))
+
+
+async def _plots(before: Study, after: Study, pvs: list[str]) -> list[Plot]:
+    """Both sides on one time axis, unless they are too far apart to be seen on it."""
+    whole = await Study.of(before.call, min(before.start, after.start), max(before.end, after.end))
+    if whole.end - whole.start > 4 * max(side.end - side.start for side in (before, after)):
+        return []
+    traces = await labelled(whole.call.site, pvs, whole.start, whole.end)
+    series = await asyncio.to_thread(lambda: [thinned(trace, trace.pv, *whole.span) for trace in traces])
+    return time_plots(whole.title, series, whole.about.timezone.key)
 
 
 def _unsteady(found: Difference) -> bool:
@@ -125,13 +132,11 @@ def _unsteady(found: Difference) -> bool:
 
 def _row(study: Study, pv: str, found: Difference, units: str, states: tuple[str, ...]) -> tuple[str, ...]:
     def level(side: Side | None) -> str:
-        if side and not side.deviation:
+        if not side:
+            return "—"
+        if not side.deviation:
             return states[int(side.mean)] if side.mean in range(len(states)) else study.show(side.mean, units, 6)
-        return (
-            f"{study.against(side.mean, side.deviation, units)} (σ {study.show(side.deviation, digits=2)})"
-            if side
-            else "—"
-        )
+        return f"{study.against(side.mean, side.deviation, units)} (σ {study.show(side.deviation, digits=2)})"
 
     shift = "—"
     if found.before and found.after and not states:

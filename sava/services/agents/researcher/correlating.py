@@ -62,17 +62,15 @@ async def find_links(args: Correlate, call: Call) -> Reply:
         )
         return study.reply(lead, [short if points < LEAST_POINTS else why, *flaws], (pv,), links=[], compared=0)
     rows = (await aligned(call.site, pvs, since, study.end, step_s)).values
-    links = await asyncio.to_thread(correlate, target, rows, most_lag := min(most_lag, points // 4))
+    most_lag = min(most_lag, points // 4)
+    links = await asyncio.to_thread(correlate, target, rows, most_lag)
     doubtful = [link for link in links.found if link.verdict == "doubtful"]
     shown = [link for link in links.found if link.verdict != "doubtful"][:MOST_SHOWN] + doubtful[:MOST_DOUBTFUL]
     units = [one for one, _ in await labels(call.site, [pvs[link.row] for link in shown])]
     told = [_row(study, link, pvs[link.row], step_s, trace.units, own) for link, own in zip(shown, units, strict=True)]
     if len(pvs) <= MOST_SHOWN:  # whoever names a few wants a figure for each
-        for row in sorted(set(range(len(pvs))) - {link.row for link in shown} - {*links.constant, *links.short}):
-            r, verdict = pearson(rows[row], target)[0], study.t("no link beyond chance", "не больше случайной")
-            told.append(
-                (pvs[row], f"{r:+.2f}", f"{pearson(np.diff(rows[row]), np.diff(target))[0]:+.2f}", "", "", verdict)
-            )
+        unlinked = set(range(len(pvs))) - {link.row for link in shown} - {*links.constant, *links.short}
+        told += [_unlinked_row(study, pvs[row], rows[row], target) for row in sorted(unlinked)]
     header = "Channel|r|r of changes|Timing|Slope|Verdict", "Канал|r|r приращений|Сдвиг|Наклон|Связь"
     blocks = [*study.table(*header, told), *_caveats(study, links, pvs, len(shown), step_s, most_lag), *notes, *flaws]
     if shown:
@@ -98,6 +96,11 @@ def _row(study: Study, link: Link, pv: str, step_s: float, units: str, own_units
     }[link.verdict]
     slope = study.show(link.slope, study.per(units, own_units), 3)
     return pv, f"{link.r:+.2f}", f"{link.r_changes:+.2f}", "" if link.verdict == "doubtful" else timing, slope, verdict
+
+
+def _unlinked_row(study: Study, pv: str, values: Floats, target: Floats) -> tuple[str, ...]:
+    r, r_changes = pearson(values, target)[0], pearson(np.diff(values), np.diff(target))[0]
+    return pv, f"{r:+.2f}", f"{r_changes:+.2f}", "", "", study.t("no link beyond chance", "не больше случайной")
 
 
 def _caveats(study: Study, links: Links, pvs: Sequence[str], shown: int, step_s: float, most_lag: int) -> list[Block]:

@@ -93,19 +93,7 @@ async def shift_report(args: ShiftReport, call: Call) -> Reply:
             spread = pvs[:: -(-len(pvs) // MOST_PICKUPS)]  # a ring has too many to draw
             sections.append(await parts.ask_of_range(title, "GetHistory", pvs=spread))
     sections += [section for _, section in await parts.runs()]
-    found, notes = await parts.rows("incidents")
-    rows = [
-        (
-            str(r.id),
-            parts.clock(r.at.timestamp()),
-            parts.clock(r.closed_at.timestamp()) if r.closed_at else "—",
-            r.pv,
-            str(r.seq),
-        )
-        for r in found
-    ]
-    header = "Incident|Opened|Closed|First channel", "Инцидент|Открыт|Закрыт|Первый канал"
-    sections += [*parts.listed(parts.t("Incidents", "Инциденты"), *header, rows, notes), *await parts.entries()]
+    sections += [*await parts.incidents(), *await parts.entries()]
     return await _issue(parts, "shift", parts.t("Shift report", "Отчёт за смену"), sections)
 
 

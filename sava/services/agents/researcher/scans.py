@@ -1,6 +1,7 @@
 """What a scan shows: each reading's slope and peak, and how they differ from another scan's."""
 
 import math
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -39,9 +40,12 @@ class Curve(NamedTuple):
     @property
     def line(self) -> Line | None:
         known = ~np.isnan(self.y)
-        return (
-            fit_line(self.x, self.y, in_time=False) if known.sum() >= LEAST_POINTS and varies(self.x[known]) else None
-        )
+        if known.sum() < LEAST_POINTS or not varies(self.x[known]):
+            return None
+        return fit_line(self.x, self.y, in_time=False)
+
+    def points(self, entry: int) -> Series:
+        return Series(label=f"#{entry}", x=self.x, y=gapped(self.y), units=self.units, style="points")
 
 
 class Scanned(NamedTuple):
@@ -87,6 +91,16 @@ def _shape(study: Study, scan: Scanned, curve: Curve, line: Line) -> tuple[str, 
     return words, parabola, {"shape": "peak" if peak else "minimum", "at": x, "value": y}
 
 
+def _flaws(study: Study, curve: Curve, line: Line | None) -> Iterator[str]:
+    if invalid := int(np.isnan(curve.y).sum()):
+        share = f"{invalid}/{len(curve.y)}"
+        yield study.t(f"invalid points left out: {share}.", f"исключено недостоверных точек: {share}.")
+    if not line:
+        yield study.t(
+            f"a fit needs {LEAST_POINTS} valid points.", f"для подгонки нужно {LEAST_POINTS} достоверных точки."
+        )
+
+
 @agent.tool(Role.OBSERVER, Text(en="Fit the last scan", ru="Обработай последний скан"))
 async def analyse_scan(args: AnalyseScan, call: Call) -> Reply:
     views, study = await call.site.port(Views), await Study.of(call, None, None)
@@ -96,44 +110,28 @@ async def analyse_scan(args: AnalyseScan, call: Call) -> Reply:
         en = "Those scans have no setpoint and reading in common."
         raise Refused("unlike_scans", en=en, ru="У этих сканов нет общих уставки и показания.")
     rows, changes, notes, plots, data = [], [], list[Block](), list[Block](), {}
+    x_label = f"{scan.pv}, {study.per(scan.units, '')}".rstrip(", ")
     for pv, curve in scan.curves.items():
-        if invalid := int(np.isnan(curve.y).sum()):
-            of = f"{invalid}/{len(curve.y)}"
-            notes.append(
-                study.t(f"{pv}: invalid points left out: {of}.", f"{pv}: исключено недостоверных точек: {of}.")
-            )
-        if not (line := curve.line):
-            en, ru = (
-                f"a fit needs {LEAST_POINTS} valid points.",
-                f"для подгонки нужно {LEAST_POINTS} достоверных точки.",
-            )
-            notes.append(f"{pv}: {study.t(en, ru)}")
+        line = curve.line
+        notes += [f"{pv}: {flaw}" for flaw in _flaws(study, curve, line)]
+        if not line:
             continue
         (words, fitted, facts), r = _shape(study, scan, curve, line), pearson(curve.x, curve.y)[0]
         per = study.per(curve.units, scan.units)
         rows.append((pv, study.within(line.slope, line.margin, per), f"{r:+.3f}", words))
         data[pv] = {"slope": line.slope, "margin": line.margin, "r": r} | facts
-        series = [
-            Series(label=f"#{scan.entry}", x=curve.x, y=gapped(curve.y), units=curve.units, style="points"),
-            Series(label=study.t("fit", "подгонка"), x=curve.x, y=fitted, units=curve.units),
-        ]
+        fit = Series(label=study.t("fit", "подгонка"), x=curve.x, y=fitted, units=curve.units)
+        series = [curve.points(scan.entry), fit]
         if other and (theirs := other.curves.get(pv)) and (then := theirs.line):
             by, margin = line.slope - then.slope, math.hypot(line.margin, then.margin)
             changes.append((pv, study.within(then.slope, then.margin, per), study.within(by, margin, per)))
-            series.append(
-                Series(label=f"#{other.entry}", x=theirs.x, y=gapped(theirs.y), units=curve.units, style="points")
-            )
+            series.append(theirs.points(other.entry))
             data[pv] |= {"difference": by, "difference_margin": margin}
-        plots.append(
-            Plot(title=pv, series=tuple(series), x_label=f"{scan.pv}, {study.per(scan.units, '')}".rstrip(", "))
-        )
+        plots.append(Plot(title=pv, series=tuple(series), x_label=x_label))
     blocks: list[Block] = [*study.table("Reading|Slope|r|Dependence", "Показание|Наклон|r|Зависимость", rows)]
     if other:
-        en, ru = (
-            f"Reading|Slope in #{other.entry}|#{scan.entry} − #{other.entry}",
-            f"Показание|Наклон в #{other.entry}|",
-        )
-        blocks += study.table(en, ru + en.rpartition("|")[2], changes)
+        last = f"#{other.entry}|#{scan.entry} − #{other.entry}"
+        blocks += study.table(f"Reading|Slope in {last}", f"Показание|Наклон в {last}", changes)
     lead = study.t(f"Scan of {scan.pv}, entry #{scan.entry}", f"Скан {scan.pv}, запись #{scan.entry}")
     notes += [study.t("± is the 95% interval.", "± означает 95% интервал.")] * bool(rows)
     facts = {"entry": scan.entry, "events": [one.seq for one in (scan, other) if one], "readings": data}

@@ -19,12 +19,14 @@ from sava.core.reports import Section
 from sava.core.runs import RunEnded
 from sava.core.turns import RequestReceived, ToolCalled, ToolSucceeded
 from sava.core.values import digest
+from sava.projections.entry_words import KINDS
 from sava.projections.selection import Selection
 from sava.projections.views import Views
 from sava.services.agents.researcher import agent
 from sava.services.agents.researcher.study import Study
 
 MOST_ROWS, MOST_RUNS, MOST_QUESTIONS = 300, 10, 30
+LONGEST_ENTRY = 2000
 ASKED_OF = "researcher", "historian", "analyst"
 NOT_FINDINGS = {"ShiftReport", "IncidentReport", "StudyReport", "ExportData", "SaveSnapshot"}
 
@@ -72,17 +74,25 @@ class Sections(Study):
 
     async def entries(self, **filters: Sequence[str]) -> list[Section]:
         found, notes = await self.rows("entries", **filters)
-        kinds = {"action": self.t("measured", "измерено"), "note": self.t("said", "со слов")}
 
-        def told(row: Any) -> str:
+        def told(row: Any) -> tuple[str, ...]:
             corrects = self.t(f"Corrects #{row.corrects}: ", f"Исправляет #{row.corrects}: ") * bool(row.corrects)
-            return corrects + str(row.text[:2000]) + "…" * (len(row.text) > 2000)
+            text = corrects + row.text[:LONGEST_ENTRY] + "…" * (len(row.text) > LONGEST_ENTRY)
+            at = self.clock(row.happened_at.timestamp())
+            return f"#{row.id}", at, row.operator, KINDS[row.kind](self.lang), text, str(row.seq)
 
-        rows = [
-            (f"#{r.id}", self.clock(r.happened_at.timestamp()), r.operator, kinds.get(r.kind, ""), told(r), str(r.seq))
-            for r in found
-        ]
+        rows = list(map(told, found))
         return self.listed(self.t("Logbook", "Журнал"), "Entry|Time|Who||Text", "Запись|Время|Кто||Текст", rows, notes)
+
+    async def incidents(self) -> list[Section]:
+        found, notes = await self.rows("incidents")
+
+        def told(row: Any) -> tuple[str, ...]:
+            closed = self.clock(row.closed_at.timestamp()) if row.closed_at else "—"
+            return str(row.id), self.clock(row.at.timestamp()), closed, row.pv, str(row.seq)
+
+        header = "Incident|Opened|Closed|First channel", "Инцидент|Открыт|Закрыт|Первый канал"
+        return self.listed(self.t("Incidents", "Инциденты"), *header, list(map(told, found)), notes)
 
     async def writes(self) -> list[Section]:
         found, notes = await self.rows("setpoints", source=("sava", "outside"))

@@ -99,15 +99,14 @@ class Publisher:
 
     async def _post(self, number: int) -> tuple[Entry, Post]:
         site, views = self._site, await self._site.port(Views)
-        (entry,) = await views.query(lambda connection: logbook.find(connection, entries.c.number == number))
+        entry = await views.query(lambda connection: logbook.numbered(connection, number))
         parent = entry.reply_to or entry.corrects or 0
         answered = (await views.query(lambda connection: olog.states(connection, [parent]))).get(parent)
         lang, about = language_of(entry.text, "en"), (await site.state(FACILITY))[About]
         blocks = tell_entry(entry.model_copy(update={"olog": None}), about, lang)
         # Olog makes SAVA's account the owner, so the author is named in the title and the text.
-        title = (
-            f"{MARKS['twin'](lang)} " * (site.machine == "twin") + f"{entry.operator}: {' '.join(entry.text.split())}"
-        )
+        mark = f"{MARKS['twin'](lang)} " if site.machine == "twin" else ""
+        title = f"{mark}{entry.operator}: {' '.join(entry.text.split())}"
         blobs = await site.port(Blobs)
         return entry, Post(
             marker="sava" + digest(str(number), entry.at.isoformat())[:20],

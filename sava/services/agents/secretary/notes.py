@@ -46,13 +46,11 @@ class ActionRecord(Args):
 async def entry_of(call: Call, which: int | Literal["last"]) -> Entry:
     """By its number, or the caller's own last note."""
     views, own = await call.site.port(Views), [[[exact("by", call.actor), exact("kind", "note")]]]
-    if which == "last":
-        if found := await views.query(lambda connection: search(connection, own, Span(), 1)):
-            return found[0]
+    if which != "last":
+        return await views.query(lambda connection: logbook.numbered(connection, which))
+    if not (found := await views.query(lambda connection: search(connection, own, Span(), 1))):
         raise Refused("no_entry", en="You have written no note yet.", ru="У вас пока нет заметок.")
-    if found := await views.query(lambda connection: logbook.find(connection, entries.c.number == which)):
-        return found[0]
-    raise Refused("no_entry", en=f"There is no logbook entry {which}.", ru=f"В журнале нет записи {which}.")
+    return found[0]
 
 
 def require_subsystem(subsystems: Subsystems, name: str) -> None:

@@ -40,9 +40,10 @@ def _export(args: Namespace) -> None:
         raise Stop(f"{args.file} exists, and an export never replaces a file.")
     response = Client().open("GET", "/api/audit/export", start=args.start, end=args.end)
     if args.file is None:
-        return sys.stdout.buffer.writelines(pieces(response))
+        sys.stdout.buffer.writelines(pieces(response))
+        return
     save(response, args.file)
-    return tell(args, {"file": str(args.file)}, f"Exported. Check it with: sava audit verify {args.file} --key KEY")
+    tell(args, {"file": str(args.file)}, f"Exported. Check it with: sava audit verify {args.file} --key KEY")
 
 
 def _verify_file(args: Namespace) -> dict[str, Any]:

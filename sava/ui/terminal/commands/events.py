@@ -22,8 +22,8 @@ def _lines(received: Iterable[bytes]) -> Iterator[bytes]:
 def run(args: Namespace) -> None:
     received = pieces(Client().open("GET", "/api/events", after=args.after))
     if args.json:
-        return sys.stdout.buffer.writelines(received)
+        sys.stdout.buffer.writelines(received)
+        return
     for event in map(json.loads, _lines(received)):
         facts = json.dumps(event["data"], ensure_ascii=False)[:120]
         print(harmless(f"{event['seq']:>6} {event['at'][:19]}Z {event['type']:<20} {event['actor']:<10} {facts}"))
-    return None

@@ -4,13 +4,14 @@ from typing import Annotated
 
 from litestar import get, post
 from litestar.params import Parameter
+from sqlalchemy import Connection
 
 from sava.commands.audit import accept_loss
 from sava.core.events import BrokenLog, Origin
 from sava.core.facility import FACILITY, About
 from sava.core.people import Role
 from sava.core.reply import plain
-from sava.core.values import Failed, Refused, Value
+from sava.core.values import Failed, Value
 from sava.projections import logbook
 from sava.projections.entry_words import tell_entries
 from sava.projections.logbook import Entry, entries
@@ -36,15 +37,17 @@ async def read_logbook(
 ) -> Entries:
     """The latest entries, those before a number, a run's entry, or one entry expanded."""
     site, c = site_of(request), entries.c
-    conditions = [c.number == number] if number else [c.run == run] if run else [c.number < before] if before else []
-    views = await site.port(Views)
-    found = await views.query(lambda connection: logbook.find(connection, *conditions, limit=limit))
     about, lang = (await site.state(FACILITY))[About], (await gateway_of(request).talk(request.user)).lang
-    if number and not found:
-        raise Refused("no_entry", en=f"There is no logbook entry {number}.", ru=f"В журнале нет записи {number}.")
-    if number:
-        blocks = await views.query(lambda connection: expand(connection, found[0], about, lang))
-    return Entries(entries=found, text=plain(blocks if number else [tell_entries(found, about, lang)]))
+
+    def look(connection: Connection) -> Entries:
+        if number:
+            entry = logbook.numbered(connection, number)
+            return Entries(entries=[entry], text=plain(expand(connection, entry, about, lang)))
+        conditions = [c.run == run] if run else [c.number < before] if before else []
+        found = logbook.find(connection, *conditions, limit=limit)
+        return Entries(entries=found, text=plain([tell_entries(found, about, lang)]))
+
+    return await (await site.port(Views)).query(look)
 
 
 @post("/api/rebuild", role=Role.ADMIN, status_code=200)
