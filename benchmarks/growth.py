@@ -122,7 +122,7 @@ def files(sava, measure, times, folder):
 
 
 def log(sava, measure, times, folder):
-    span, size = long_log.one_of_each(sava), 10_000 * times
+    span, size = long_log.one_of_each(sava), 5000 * times
     sava.down()
     asyncio.run(long_log.repeat(sava, *span, size))
     sava.up()
