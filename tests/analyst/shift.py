@@ -19,7 +19,7 @@ from sava.core.facility import Orbit
 from sava.core.grouping import decide_report, located, sign_of
 from sava.core.guards import Guards, all_guards
 from sava.core.history import GAP, Trace
-from sava.core.incidents import INCIDENTS, Board
+from sava.core.incidents import INCIDENTS, Board, decide_close
 from sava.core.policy import Rules
 from sava.core.probing import MeasureMatrix
 from sava.core.response import Matrix
@@ -121,6 +121,9 @@ class Shift:
             self.tick()
         return self.board.get(known + 1)
 
+    def close(self, number):
+        self._settle(lambda: number in self.board.open and decide_close(self.board, number, ""))
+
     def trace(self, pv):
         time_s, value, severity = np.array(self.samples[pv]).T
         return Trace(pv, time_s, value, severity.astype(np.uint8), states=self.signals[pv].states)
@@ -129,7 +132,8 @@ class Shift:
         layout = Layout(self.facility, self.catalogue, self.rules)
         pvs = layout.worth_reading(incident.pvs)
         traces = [Trace(pv, known=False) if pv in unrecorded else self.trace(pv) for pv in pvs]
-        return Scene(layout, incident.signs, window_of(incident, self.now_s), traces, writes, self.responses)
+        window = window_of(incident, self.board, self.now_s)
+        return Scene(layout, incident.signs, window, traces, writes, self.responses)
 
     def explain(self, incident, **options):
         return rank(self.scene(incident, **options))

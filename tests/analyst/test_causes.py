@@ -185,6 +185,18 @@ def test_a_trip_just_after_the_start_is_explained_and_its_cure_seen(calm_s, unno
     assert verdict(shift, scene, ranking) == "helped"
 
 
+@pytest.mark.parametrize("calm_s", [5, 20])
+def test_a_second_trip_is_not_measured_against_the_first(shift, calm_s):
+    shift.inject("klystron-trip", "KL2", lasts_s=70)
+    shift.close(opened(shift, 70 + calm_s).number)
+    fault = shift.inject("klystron-trip", "KL2")
+    incident = opened(shift, 5)
+    scene, ranking = shift.scene(incident), shift.explain(incident)
+    assert is_right(ranking.cause, fault)
+    apply(shift, ranking.cause.remedy)
+    assert verdict(shift, scene, ranking) == "helped"
+
+
 def test_on_a_ring_that_it_has_never_seen():
     shift = Shift(1, '\n[detection]\nchannels = ["*"]\n', Rehearsal.ring(1)).wait(70)
     fault = shift.inject("corrector-drift", seed=2, over_s=0)

@@ -62,5 +62,5 @@ def test_a_second_trip_recalls_the_first_and_a_model_may_retell_it(tmp_path):
         sava.run("twin", "inject", "klystron-trip", "KL2")
         eventually(lambda: explained(sava, lambda event: event["number"] == 2), 120)
         again = sava.ask("explain incident 2")["text"]
-        assert "Likely cause: KL2 tripped" in again and "Like incident 1" in again
+        assert "Likely cause: KL2 tripped" in again and "Like incident 1" in again, again
         assert "It helped: RF-LA2:KL2-reset:Cmd" in again and "a loose cable" in again

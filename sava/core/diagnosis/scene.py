@@ -9,7 +9,7 @@ from sava.core.diagnosis.knowledge import Analysis
 from sava.core.diagnosis.layout import Layout
 from sava.core.facility import PLANES, Orbit, Plane
 from sava.core.history import Trace
-from sava.core.incidents import Incident, Sign, SignsAdded
+from sava.core.incidents import Board, Incident, Sign, SignsAdded
 from sava.core.policy import matches
 from sava.core.response import Matrix
 from sava.core.values import Text
@@ -34,13 +34,24 @@ class KnownResponse(NamedTuple):
     doubt: Text | None = None
 
 
-def window_of(incident: Incident, now_s: float, runs_s: Iterable[float] = ()) -> Window:
+def window_of(incident: Incident, board: Board, now_s: float, runs_s: Iterable[float] = ()) -> Window:
     """It ends before the first of SAVA's runs since the opening, which may have been the cure."""
     opened_s = incident.opened_at.timestamp()
     grown = (r.at for r in incident.records if isinstance(r.event, SignsAdded) and any(s.notify for s in r.event.signs))
     ends_s = now_s, max(grown, default=incident.opened_at).timestamp() + LONGEST_TAIL_S
     onset_s = min(sign.began_at for sign in incident.signs if sign.notify).timestamp()
-    return Window.around(onset_s, opened_s, min(*ends_s, *(at_s - 1 for at_s in runs_s if at_s > opened_s)))
+    window = Window.around(onset_s, opened_s, min(*ends_s, *(at_s - 1 for at_s in runs_s if at_s > opened_s)))
+    return window._replace(start_s=_calm_from_s(incident, board, window))
+
+
+def _calm_from_s(incident: Incident, board: Board, window: Window) -> float:
+    """When a trouble comes again, its last time must not be taken for how the channels were."""
+    pvs, start_s = set(incident.pvs), window.start_s
+    for other in (*board.open.values(), *board.closed.values()):
+        ended_s = other.ended_at.timestamp() if other.ended_at and other.passed_at else start_s
+        if start_s < ended_s <= window.onset_s and not pvs.isdisjoint(other.pvs):
+            start_s = ended_s
+    return start_s
 
 
 class Scene:

@@ -70,11 +70,12 @@ async def _traces(site: Site, pvs: list[str], start_s: float, end_s: float, step
 async def investigate(site: Site, incident: Incident) -> Inquiry:
     rules, facility, now = await site.state(POLICY), await site.state(FACILITY), site.now()
     layout, signs = Layout(facility, await site.state(CATALOGUE), rules), list(incident.signs)
-    start, end = moment(window_of(incident, now.timestamp()).writes_from_s), incident.closed_at or now
+    board = await site.state(INCIDENTS)
+    start, end = moment(window_of(incident, board, now.timestamp()).writes_from_s), incident.closed_at or now
     every = await (await site.port(Views)).query(lambda connection: _writes(connection, start, end))
     writes = [write for write in every if rules.readable(write.pv)]
     runs_s = {write.run: write.at_s for write in reversed(writes) if write.run}
-    window = window_of(incident, end.timestamp(), runs_s.values())
+    window = window_of(incident, board, end.timestamp(), runs_s.values())
     pvs = await asyncio.to_thread(layout.worth_reading, incident.pvs)
     traces, responses = await _traces(site, pvs, window.start_s, window.end_s, window.step_s), {}
     for name, line in facility[Orbit].lines.items():
