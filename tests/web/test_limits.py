@@ -66,7 +66,7 @@ def test_the_terminal_names_what_is_wrong(shared, tmp_path):
     empty.touch()
     large.write_bytes(b"#" * (20 * 2**20 + 1))
     for command, status, cause in [
-        (("facility", "load", empty), 1, "is empty"),
+        (("snapshots", "import", empty), 1, "is empty"),
         (("facility", "load", large), 1, "larger than 4 MB"),
         (("log", "--add", "a", "--attach", large), 1, "larger than 20 MB"),
         (("export", "entries", tmp_path / "no/a.csv"), 1, "a.csv can't be written"),

@@ -3,7 +3,7 @@
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from sava.ui.terminal.client import Client, Stop, read_utf8, tell
+from sava.ui.terminal.client import Client, read_utf8, tell
 
 
 def arguments(parser: ArgumentParser) -> None:
@@ -15,8 +15,9 @@ def arguments(parser: ArgumentParser) -> None:
 def run(args: Namespace) -> None:
     client = Client()
     if args.action == "load":
-        if not (toml := read_utf8(args.file)).strip():
-            raise Stop(f"{args.file} is empty, and would erase the description.")
-        client.call("PUT", "/api/facility", {"toml": toml})
+        client.call("PUT", "/api/facility", {"toml": read_utf8(args.file)})
     shown = client.call("GET", "/api/facility")
-    tell(args, shown, "The description is replaced." if args.action == "load" else shown["toml"])
+    replaced = (
+        "The description is replaced." if shown["toml"].strip() else "The file is empty, and now so is the description."
+    )
+    tell(args, shown, replaced if args.action == "load" else shown["toml"])
