@@ -46,7 +46,9 @@ class States:
                 oldest = seen.index(min(seen))
                 del firsts[oldest], seconds[oldest], seen[oldest]
             place = bisect_left(firsts, first)
-            firsts.insert(place, first), seconds.insert(place, second), seen.insert(place, point)  # type: ignore[func-returns-value]
+            firsts.insert(place, first)
+            seconds.insert(place, second)
+            seen.insert(place, point)
         return nearest
 
 
