@@ -71,7 +71,9 @@ class Registry:
     def __init__(self, agents: Iterable[AgentSpec]) -> None:
         self.agents = {agent.name: agent for agent in agents}
         self.tools = {tool.name: tool for agent in self.agents.values() for tool in agent.tools}
-        self.rules = [rule for agent in self.agents.values() for rule in agent.rules]
+        # In order of the agents' packages, so that a tie doesn't depend on what was imported first.
+        rules = (rule for agent in self.agents.values() for rule in agent.rules)
+        self.rules = sorted(rules, key=lambda rule: rule.hear.__module__.rpartition(".")[0])
 
     def tool(self, name: str) -> ToolSpec:
         if name not in self.tools:

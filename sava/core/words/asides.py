@@ -23,8 +23,12 @@ _THE_REST = re.compile(
 )
 _PAUSE = re.compile(r"[,.;!] | [—–-] ")
 _TROUBLE = Phrases(
-    "drifting|too high|too low|too much|too strong|too weak|noisy|losing|oscillating|overshot",
-    "гуляет|уходит|увело|унесло|теряем|теряется|многовато|маловато|слишком|перебор|плохо",
+    "drifting|noisy|losing|oscillating|rising|climbing|dropping|overheating|too hot|arcing|leaking|tripping",
+    "гуляет|уходит|увело|унесло|теряем|теряется|растет|падает|греется|перегревается|течет|пробивает",
+)
+_REGRET = Phrases(
+    "too high|too low|too much|too strong|too weak|too far|overshot|worse|no good|no better|my mistake|my bad",
+    "многовато|маловато|слишком|перебор|недобор|плохо|хуже|ошибся|ошиблась|промахнулся|переборщил",
 )
 _HEARSAY = Phrases(
     "example|imagine|hypothetically|pretend|joke|kidding|maybe|perhaps|wants|told|asked|suggests|tonight|next",
@@ -41,9 +45,11 @@ def without_reason(sentence: Sentence) -> Iterator[Sentence]:
     if (purpose := _PURPOSE.search(text)) and _plain(sentence, text[purpose.start() :], DOUBT, _HEARSAY):
         yield Sentence.of(text[: purpose.start()], sentence.lang, sentence.world)
     if pause := _PAUSE.search(text):
-        reason = _plain(sentence, text[: pause.start()], DOUBT, _HEARSAY)
-        if reason and (reason.find(say.COMPLAINT) or reason.find(_TROUBLE)):
-            yield Sentence.of(text[pause.end() :], sentence.lang, sentence.world)
+        before, after = text[: pause.start()], text[pause.end() :]
+        # After an order, "too much" or «ошибся» takes it back, so there only the machine's trouble is a reason.
+        for order, words, signs in ((after, before, (say.COMPLAINT, _TROUBLE, _REGRET)), (before, after, (_TROUBLE,))):
+            if (reason := _plain(sentence, words, DOUBT, _HEARSAY)) and any(map(reason.find, signs)):
+                yield Sentence.of(order, sentence.lang, sentence.world)
 
 
 def without_remark(sentence: Sentence) -> Iterator[tuple[Sentence, Sentence]]:

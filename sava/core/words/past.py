@@ -5,6 +5,7 @@ from datetime import datetime
 from sava.core.facility import Orbit
 from sava.core.words import finder, slots
 from sava.core.words.sentence import Phrases, Sentence
+from sava.core.words.time_words import may_tell_time
 
 ASKING = Phrases(
     "show|give|get|pull|pull up|bring up|display|see|want|need|i|let|let's|look|like|make|tell|check|what|what's|how",
@@ -12,7 +13,7 @@ ASKING = Phrases(
     "any|about|same|together|one|both",
     "покажи|выведи|дай|построй|построить|посмотри|посмотреть|глянь|хочу|нужен|сделай|подними|достань|как|какой|каков",
     "что|сколько|чему|был|была|было|были|равен|равна|равно|значение|показания|показывал|данные|из|за|ли|когда|вместе",
-    "же|одном|насколько|стоял",
+    "же|одном|насколько|стоял|там|нас",
 )
 AGAINST = Phrases(
     "against|versus|vs|alongside|along with|together with|overlaid with|compared to|compared with",
@@ -24,6 +25,8 @@ ORBIT = Phrases("orbit|trajectory|орбита|траектория")
 
 def when(sentence: Sentence) -> dict[str, datetime]:
     """Of "yesterday at 03:12" a period would take only the day, so the reading that takes more words wins."""
+    if not may_tell_time(sentence):
+        return {}
     as_period, as_moment = sentence.copy(), sentence.copy()
     period, at = slots.period(as_period), slots.moment(as_moment)
     if at and (not period or len(as_moment.unread) < len(as_period.unread)):

@@ -3,9 +3,11 @@
 import re
 
 from sava.core.facility import Orbit
+from sava.core.reply import Offer, ToolCall
 from sava.core.values import Unclear
 from sava.core.words import numbers, quantities, slots
 from sava.core.words import steering_words as say
+from sava.core.words.answers import Choice
 from sava.core.words.devices import Heard, devices, take_with_glue
 from sava.core.words.manner import is_reported
 from sava.core.words.saved import SNAPSHOT, known_names
@@ -66,11 +68,24 @@ def correction(sentence: Sentence) -> Heard | None:
     just_read = any(len({*line.x.pickups, *line.y.pickups} & set(world.focus.pvs)) > 1 for line in lines)
     if offset and not orbit and not (by_means and "pickups" not in chosen) and chosen.keys() != {"planes"}:
         return None  # it may be a device's own offset
+    if verbs == ["steer"] and said(sentence, say.BACK) and not (orbit or offset or just_read or heard or chosen):
+        if sentence.leftover():
+            return None
+        raise _back_or_correct(sentence)
     if verbs == ["correct"]:  # which is also an adjective, and what one does to a setpoint
         meant = bool(pointed or by_means or heard or (bare and len(sentence.tokens) > 1 and chosen))
     else:
         meant = bool(verbs or (just_read and (pointed or bare or (by_means and _mends(adjusts)))))
     return heard | chosen if orbit or offset or meant else None
+
+
+def _back_or_correct(sentence: Sentence) -> Choice:
+    """With no word of the orbit, "steer it back" may as well take back the last change."""
+    words = ("Put it back", "Correct the orbit") if sentence.lang == "en" else ("Верни как было", "Исправь орбиту")
+    tools = ("Restore", "CalculateCorrection")
+    offers = [Offer(words=each, call=ToolCall(tool=tool)) for each, tool in zip(words, tools, strict=True)]
+    en, ru = "Put the last change back, or correct the orbit?", "Отменить последнее изменение или исправить орбиту?"
+    return Choice("back_or_correct", offers, en=en, ru=ru)
 
 
 def _names_no_change(sentence: Sentence, options: Heard) -> bool:

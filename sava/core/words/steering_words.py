@@ -52,6 +52,7 @@ NO_COMPLAINT = Phrases(
 MEANS = Phrases("corrector|steerer|pickup|bpm|корректор|пикап|датчик")
 BETWEEN = Phrases("along|through|across|up|out")  # after the devices, since "CL2 through CL5" needs them
 HOME, ALSO_NOUNS = Phrases("back|to zero|to 0"), Phrases("center|centre|level|zero|null|tune")
+BACK = Phrases("back")
 AS_IT_IS = Phrases("as it is|as they are|as is|may move|can move|как есть")
 SAME = Phrases("same|the same|instead|rather|do|make it|то же|то же самое|так же|лучше|сделай")
 MEASURE = Phrases(

@@ -90,6 +90,16 @@ def _meaning(word: str, *stems: str) -> tuple[str, Any]:
     return "?", None
 
 
+def may_tell_time(sentence: Sentence) -> bool:
+    """A quick look that spares most requests the grammar: a time needs a figure, or more than a preposition."""
+    return any(
+        token.kind in ("time", "date", "number")
+        or token.word in numbers.WORDS
+        or (token.kind == "word" and next(_word(sentence, index)).letter not in "?FOpB&@RI")
+        for index, token in sentence
+    )
+
+
 def bits(sentence: Sentence) -> list[Bit]:
     return [bit for bit in _bits(sentence) if bit.letter]
 

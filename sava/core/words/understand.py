@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from typing import NamedTuple
 
 from pydantic import ValidationError
@@ -12,7 +12,9 @@ from sava.core.registry import Args, Registry, Rule
 from sava.core.reply import Focus
 from sava.core.values import Unclear
 from sava.core.words.asides import without_reason, without_remark
-from sava.core.words.manner import NO, YES, asks_how, excuse_courtesy, in_doubt, is_only, is_reported
+from sava.core.words.changes import ANY_VERB
+from sava.core.words.idioms import SMALL, plainer
+from sava.core.words.manner import DOUBT, NO, YES, asks_how, excuse_courtesy, in_doubt, is_only, is_reported
 from sava.core.words.sentence import Sentence
 
 __all__ = ["NO", "YES", "Heard", "hear", "is_only", "understand"]
@@ -20,6 +22,7 @@ __all__ = ["NO", "YES", "Heard", "hear", "is_only", "understand"]
 _JOINT = re.compile(r"[;.?]\s|,?\s(?:and then|and|then|а потом|а затем|и|потом|затем)\s|,\s", re.IGNORECASE)
 _RUSSIAN_KEYS = str.maketrans("qwertyuiop[]asdfghjkl;'zxcvbnm,.", "йцукенгшщзхъфывапролджэячсмитьбю")
 MOST_JOINTS, LONGEST_COMPOUND = 4, 40
+_STANDING = ("Watch", "Subscribe")  # an observer may ask for these, but they outlast the reply
 
 
 class Heard(NamedTuple):
@@ -42,17 +45,25 @@ def understand(sentence: Sentence, registry: Registry) -> list[Args]:
 
 def hear(sentence: Sentence, registry: Registry) -> Heard | None:
     best = _best(sentence, registry)
-    if (best is None or best.ignored) and len(sentence.tokens) <= LONGEST_COMPOUND:
-        whole = _in_two(sentence, registry) or _reasoned(sentence, registry)
-        return whole or best or _retyped(sentence, registry) or _in_part(sentence, registry)
-    return best
+    if (best and not best.ignored) or len(sentence.tokens) > LONGEST_COMPOUND:
+        return best
+    if whole := _in_two(sentence, registry) or _reasoned(sentence, registry):
+        return whole
+    if (plain := plainer(sentence)) and (whole := _rephrased(plain, registry)):
+        return whole
+    loose = _loosely(plain or sentence, registry)
+    if loose and not loose.ignored:
+        return loose
+    return best or _retyped(sentence, registry) or _in_part(sentence, registry) or loose
 
 
-def _best(sentence: Sentence, registry: Registry) -> Heard | None:
+def _best(sentence: Sentence, registry: Registry, *, loosely: bool = False) -> Heard | None:
     asks = not excuse_courtesy(sentence) and "?" in sentence.text
+    if loosely:
+        sentence = replace(sentence, idle=sentence.idle.union(chain(*sentence.find_all(SMALL))))
     before, stems, how = sentence.world.focus.call, sentence.every_stem, asks_how(sentence)
     best: tuple[tuple[int, ...], Heard] | None = None
-    for rule in sorted(registry.rules, key=_agent_of):  # so that a tie doesn't depend on what was imported first
+    for rule in registry.rules:
         if rule.phrases and rule.phrases.firsts.isdisjoint(stems):
             continue
         trigger = sentence.find(rule.phrases) if rule.phrases else range(len(sentence.tokens), 0)
@@ -65,7 +76,8 @@ def _best(sentence: Sentence, registry: Registry) -> Heard | None:
         left, tools = own.leftover(), [registry.tool(type(args).__name__) for args in heard.calls]
         writes, acts = _writes(heard, registry), any(tool.role.includes(Role.OPERATOR) for tool in tools)
         # A negation or a "what if" is a word left over, so it never becomes a proposal.
-        if (left and (writes or rule.whole)) or (writes and asks) or len(left) * 2 > len(sentence.tokens):
+        whole = writes or (rule.whole and not (loosely and _one_stray_word(own, heard)))
+        if (left and whole) or (writes and asks) or len(left) * 2 > len(sentence.tokens):
             continue
         if acts and trigger and not own.quoted and is_reported(sentence.tokens[trigger.start]):
             continue
@@ -75,10 +87,6 @@ def _best(sentence: Sentence, registry: Registry) -> Heard | None:
         if best is None or rank < best[0]:
             best = rank, Heard(heard.calls, heard.question, tuple(t.text for t in left), own.quoted, bool(trigger))
     return best[1] if best else None
-
-
-def _agent_of(rule: Rule) -> str:
-    return rule.hear.__module__.rpartition(".")[0]
 
 
 def _try(rule: Rule, sentence: Sentence) -> Heard | None:
@@ -102,6 +110,28 @@ def _reasoned(sentence: Sentence, registry: Registry) -> Heard | None:
         if heard and heard.calls and not heard.ignored and not heard.quoted:
             return heard
     return None
+
+
+def _rephrased(plain: Sentence, registry: Registry) -> Heard | None:
+    """A note or a search must get the words as they were typed, so neither is taken from a paraphrase."""
+    heard = _best(plain, registry)
+    if heard is None or heard.ignored:
+        heard = _in_two(plain, registry) or _reasoned(plain, registry)
+    return None if heard is None or heard.quoted else heard
+
+
+def _loosely(sentence: Sentence, registry: Registry) -> Heard | None:
+    """A look changes nothing, so it may pass over small words, and over one more that the reply then names."""
+    heard = _best(sentence, registry, loosely=True)
+    return heard if heard and not heard.quoted and _looks(heard, registry) else None
+
+
+def _one_stray_word(sentence: Sentence, heard: Heard) -> bool:
+    left = sentence.leftover()
+    if len(left) != 1 or not left[0].text.isalpha() or any(type(args).__name__ in _STANDING for args in heard.calls):
+        return False
+    stray = sentence.only((sentence.tokens.index(left[0]),))
+    return len(sentence.tokens) > 3 and not (stray.find(DOUBT) or stray.find(ANY_VERB))
 
 
 def _retyped(sentence: Sentence, registry: Registry) -> Heard | None:

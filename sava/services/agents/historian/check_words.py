@@ -19,8 +19,8 @@ ASKING = Phrases(
 )
 NOT = Phrases("not|aren't|isn't|don't|doesn't|arent|dont|fail|не")
 FINE = Phrases(
-    "ok|okay|fine|good|healthy|health|alive|working|work|properly|status|problems|issues",
-    "в порядке|норме|нормально|исправны|исправность|живы|живые|работают|состояние|проблемы",
+    "ok|okay|fine|good|healthy|health|alive|working|work|behaving|happy|alright|sane|properly|status|problems|issues",
+    "в порядке|норме|нормально|исправны|исправность|живы|живые|работают|состояние|проблемы|порядок|штатно|ок",
 )
 VACUUM = Phrases("vacuum|pressure|gauge|вакуум|вакуумный|давление|вакуумметр|датчик|датчиков")
 WORST = (

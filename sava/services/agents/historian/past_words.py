@@ -1,5 +1,6 @@
 """How people ask about the past."""
 
+import re
 from datetime import timedelta
 from typing import Any
 
@@ -20,7 +21,9 @@ TREND = Phrases(
 CHANGE = Phrases(
     "change|vary|varied|variation|behave|behaviour|behavior|drift|move|fluctuate|develop|been doing|doing|stable",
     "stability|steady|rise|risen|rising|rose|fall|fallen|fell|drop|grow|grown|grew|spike|jump|happened",
-    "going up|going down",
+    "going up|going down|gone up|gone down|creep|crept|climb|sag|dip|wander|settle|getting worse|getting better",
+    "increasing|decreasing|improving|recovering|holding|растет|падает|ползет|плывет|снижается|повышается|проседает",
+    "скачет|гуляет|прыгает|прыгал|подрос|просел|поднимался|поднимается|опускается|ухудшается|улучшается",
     "менялся|менялась|менялось|менялись|меняется|изменялся|изменился|изменилась|изменение|вел себя|вела себя|вели себя",
     "вело себя|ведет себя|поведение|дрейф|дрейфовал|уходил|ушел|ушла|плыл|плыла|уплыл|гулял|колебался|стабильность",
     "стабилен|стабильно|рос|росла|росло|вырос|выросло|падал|упал|упало|скачки|выбросы|происходило|творилось",
@@ -33,6 +36,10 @@ FIGURE = Phrases(
 LATELY = Phrases("lately|recently|recent|so far|overnight|в последнее время|за последнее время|недавно")
 HOW = Phrases("how|how's|has|did|was|been|как|ли|насколько")
 WAS = Phrases("was|were|did|был|была|было|были")
+# "Is it rising?" has no word for time, but only history can answer it.
+_UNDER_WAY = re.compile(
+    r"^(?:\w+,? )?(?:is|are)\b.*(?:ing(?: up| down| worse| better)?|stable|steady)\W*$|[её]т(?:ся)?\b.*\?", re.I
+)
 NOW = Phrases("now|currently|сейчас")
 NOT_HISTORY = Phrases(
     "who|why|logbook|log|entries|how do i|how to|how can i|how should|how do we|how do you|what if|would",
@@ -49,8 +56,11 @@ def hear_history(sentence: Sentence) -> GetHistory | None:
     before = focus.call.args if focus.call and focus.call.tool == GetHistory.__name__ else None
     when: dict[str, Any] = past.when(sentence)
     trend, change, figure, lately = map(sentence.take_all, (TREND, CHANGE, FIGURE, LATELY))
-    if not (when or trend or lately or figure or (change and how)):
+    under_way = change and _UNDER_WAY.search(sentence.text, 0, 200)
+    if not (when or trend or lately or figure or (change and how) or under_way):
         return None
+    if under_way:
+        sentence.take_all(slots.phrases("still|or|не|или|он|она|оно"))
     if not when and (trend or figure) and (length := slots.duration(sentence)):
         when = {"start": sentence.world.now - length}
     sentence.take_all(past.ASKING)
