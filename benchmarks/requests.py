@@ -18,7 +18,7 @@ def cpu_ms(registry, text, rounds):
 
 def main():
     registry = discover()
-    for name in ("everyday.txt", "aside.txt"):
+    for name in ("everyday.txt", "spoken.txt", "aside.txt"):
         right, unasked = zip(*(judge(registry, line) for line in requests(name)), strict=True)
         print(f"{name}: {sum(right)} of {len(right)} right ({statistics.mean(right):.1%}), {sum(unasked)} unasked")
     print(f"a read: {cpu_ms(registry, 'read PK3 x', 500):.2f} ms of CPU")

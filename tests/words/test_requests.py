@@ -9,7 +9,7 @@ from sava.core.words.sentence import Sentence, World
 from tests.support.words import NOW, converse, judge, requests, the_twin
 
 
-@pytest.mark.parametrize("name", ["everyday.txt", "aside.txt"])
+@pytest.mark.parametrize("name", ["everyday.txt", "spoken.txt", "aside.txt"])
 def test_requests_are_understood_and_nothing_unasked_is_proposed(registry, name):
     verdicts = {line: judge(registry, line) for line in requests(name)}
     assert [line for line, (_, unasked) in verdicts.items() if unasked] == []
@@ -32,7 +32,8 @@ def test_every_example_calls_its_own_tool(registry, lang):
      "не {}", "если я {}", "{} завтра", "кто сказал {}", "log: {}", "запиши: {}"],
 )  # fmt: skip
 def test_no_write_survives_a_negation_or_a_supposition(registry, frame):
-    orders = [line.split(" => ")[0] for line in requests("everyday.txt") if " => set " in line and ">>" not in line]
+    lines = requests("everyday.txt") + requests("spoken.txt")
+    orders = [line.split(" => ")[0] for line in lines if " => set " in line and ">>" not in line]
     assert [order for order in orders if not judge(registry, f"{frame.format(order)} => safe")[0]] == []
 
 
@@ -47,6 +48,24 @@ def test_names_without_a_colon(registry, names):
 def test_finding_among_no_channels(registry):
     said = Sentence.of("the screen", "en", World(*the_twin(), Focus(), NOW))
     assert finder.channels(said, []) == ()
+
+
+def test_steering_back_is_asked_about_unless_the_orbit_is_the_subject(registry):
+    asked = ("set CL1 HKICK to 0.1", "steer it back")
+    assert not converse(registry, *asked).calls
+    answers = [converse(registry, *asked, answer).calls[0].call().tool for answer in ("the first", "the second")]
+    assert answers == ["Restore", "CalculateCorrection"]
+    assert judge(registry, "check the orbit in x >> steer it back => CalculateCorrection") == (True, False)
+
+
+def test_a_look_names_the_word_that_it_passed_over(registry):
+    heard = converse(registry, "are there any nasty alarms?")
+    assert ([args.call().tool for args in heard.calls], heard.ignored) == (["Incidents"], ("nasty",))
+
+
+def test_a_note_keeps_its_idioms(registry):
+    note = "took KL2 offline for now, just in case"
+    assert converse(registry, f"log: {note}").calls[0].text == note
 
 
 def test_an_ordinal_is_no_fraction(registry):

@@ -27,8 +27,8 @@ VERBS: dict[Verb, tuple[str, ...]] = {
         "выключи|выключить|отключи|отключить|выруби|погаси|выключай|отключай|вырубай",
     ),
     "On": ("turn on|switch on|power on|power up|enable|включи|включить|вруби|включай|врубай|запусти",),
-    "Open": ("open|открой|открыть|откройте|открывай",),
-    "Closed": ("close|shut|закрой|закрыть|закройте|перекрой|прикрой|закрывай|перекрывай",),
+    "Open": ("open|reopen|open up|открой|открыть|откройте|открывай",),
+    "Closed": ("close|close off|shut|закрой|закрыть|закройте|перекрой|прикрой|закрывай|перекрывай",),
     "up": (
         "raise|increase|increment|add|boost|bump up|lift|strengthen|up|higher|more|stronger|larger|bigger|extra|+ =",
         "увеличь|увеличить|увеличьте|увеличим|подними|поднять|поднимите|приподними|повысь|повысить|повысьте|прибавь",
@@ -63,6 +63,7 @@ VERBS: dict[Verb, tuple[str, ...]] = {
 _VERBS = {verb: Phrases(*words) for verb, words in VERBS.items()}
 ANY_VERB = Phrases(*(words for group in VERBS.values() for words in group))
 _NO_ORDER = re.compile(r"\w{3,}ing|\w+(?:[^s]s|tion|(?<!cre)ment|[юувыао]|[иеяюа]т|[ая]ем|[вч]ая|ся|ние)")
+_DESCRIBES = re.compile(r"up|down|more|less|extra|(?:high|strong|weak|larg|bigg|small)er|вверх|вниз|\w+[шже]е|\W")
 SAME = Phrases("same|do the same|same thing|likewise|то же|то же самое|так же|столько же|аналогично")
 MISTAKE = Phrases("no|i meant|i mean|wrong one|wrong plane", "нет|вернее|точнее|имел в виду|имею в виду|не тот")
 _ALSO_ADJECTIVES = ("zero", "null", "open", "close", "shut", "double", "offset")  # orders only at the beginning
@@ -120,12 +121,12 @@ def _is_complete(clause: Sentence) -> bool:
 
 def _commands(clause: Sentence, verb: Verb, span: range) -> bool:
     """Not "raised", "drops", "rotation" or «увеличу»; nor "zero" as a value, nor «выше 0,3» as a comparison."""
-    word, last = clause.word(span.start), span.stop == len(clause.tokens)
+    word, last, start = clause.word(span.start), span.stop == len(clause.tokens), clause.tokens[span.start].start
     if is_reported(clause.tokens[span.start]) or _NO_ORDER.fullmatch(word):
         return False
     if last and word == "reset" and clause.word(span.start - 1) in _TO:  # an enum's label
         return False
-    if word == "up" and clause.word(span.start - 1) == "set":
+    if (clause.word(span.start - 1), word) == ("set", "up") or clause.text.startswith("zero in on", start):
         return False
     if word in _COMPARATIVES:
         return last or clause.tokens[span.stop].kind != "number"
@@ -135,6 +136,11 @@ def _commands(clause: Sentence, verb: Verb, span: range) -> bool:
             and clause.word(span.start - 1) not in _TO
         )
     return True
+
+
+def has_imperative(sentence: Sentence) -> bool:
+    """ "Raise" and «подними» can only order, while "up" and «выше» may describe."""
+    return any(not _DESCRIBES.fullmatch(sentence.tokens[span.start].word) for span in sentence.find_all(ANY_VERB))
 
 
 def take_verb(clause: Sentence) -> Verb | None:

@@ -17,7 +17,7 @@ REQUEST = Phrases(
 OPENING = Phrases(
     "hey|hi|hello|good morning|good evening|morning|ok|okay|alright|right|so|well|now|and|then|next|also|please|sava",
     "i just want|i want|i want you|i need|i need you|i'd like|i'd like you|i would like|we need|we want|we'd like",
-    "need|let's|lets",
+    "need|let's|lets|i want you to|i need you to|i'd like you to|i would like you to|i want to|i'd like to|we need to",
     "go ahead|help me|help us|try|quick question|quick one|sorry|be so kind|do me a favour|do me a favor|time to",
     "привет|здравствуй|здравствуйте|доброе утро|добрый день|добрый вечер|эй|слушай|ок|окей|хорошо|ладно|так|ну|итак",
     "а|и",
@@ -30,6 +30,7 @@ WISH = Phrases("let's|we need to|i need you to|надо|нужно|надо бы
 COURTESY = Phrases(
     "pls|plz|kindly|thanks|thank you|thx|cheers|sava|quickly|real quick|right now|right away|immediately|asap|again",
     "i mean|i meant|for me|if you can|if you don't mind|if possible|when you can|will you|would you|can you|could you",
+    "when you get a chance|when you have a moment|when you get a sec|when you're ready|как будет время|будь другом",
     "спасибо|плиз|плз|пж|пжл|пожалуста|сава|быстро|быстренько|срочно|немедленно|прямо сейчас|снова|опять|еще раз|же",
     "просто|имею в виду|имел в виду|имела в виду|если не трудно|если не сложно|если можно|будь добр|будьте добры",
 )

@@ -12,7 +12,7 @@ from sava.core.registry import Args, Registry, Rule
 from sava.core.reply import Focus
 from sava.core.values import Unclear
 from sava.core.words.asides import without_reason, without_remark
-from sava.core.words.changes import ANY_VERB
+from sava.core.words.changes import ANY_VERB, has_imperative
 from sava.core.words.idioms import SMALL, plainer
 from sava.core.words.manner import DOUBT, NO, YES, asks_how, excuse_courtesy, in_doubt, is_only, is_reported
 from sava.core.words.sentence import Sentence
@@ -22,7 +22,6 @@ __all__ = ["NO", "YES", "Heard", "hear", "is_only", "understand"]
 _JOINT = re.compile(r"[;.?]\s|,?\s(?:and then|and|then|а потом|а затем|и|потом|затем)\s|,\s", re.IGNORECASE)
 _RUSSIAN_KEYS = str.maketrans("qwertyuiop[]asdfghjkl;'zxcvbnm,.", "йцукенгшщзхъфывапролджэячсмитьбю")
 MOST_JOINTS, LONGEST_COMPOUND = 4, 40
-_STANDING = ("Watch", "Subscribe")  # an observer may ask for these, but they outlast the reply
 
 
 class Heard(NamedTuple):
@@ -51,13 +50,14 @@ def hear(sentence: Sentence, registry: Registry) -> Heard | None:
         return whole
     if (plain := plainer(sentence)) and (whole := _rephrased(plain, registry)):
         return whole
-    loose = _loosely(plain or sentence, registry)
-    if loose and not loose.ignored:
+    loose = _best(plain or sentence, registry, loosely=True)
+    if loose and (not loose.ignored or (best and best.quoted and len(best.ignored) > 1)):  # the search was a guess
         return loose
     return best or _retyped(sentence, registry) or _in_part(sentence, registry) or loose
 
 
 def _best(sentence: Sentence, registry: Registry, *, loosely: bool = False) -> Heard | None:
+    """`loosely` takes only a look, which may pass over small words, and over one more that the reply then names."""
     asks = not excuse_courtesy(sentence) and "?" in sentence.text
     if loosely:
         sentence = replace(sentence, idle=sentence.idle.union(chain(*sentence.find_all(SMALL))))
@@ -73,10 +73,12 @@ def _best(sentence: Sentence, registry: Registry, *, loosely: bool = False) -> H
         own.drop(*trigger)
         if not (heard := _try(rule, own)) or (how and not own.quoted):
             continue
+        if loosely and (own.quoted or not _looks(heard, registry) or _stands(heard)):
+            continue
         left, tools = own.leftover(), [registry.tool(type(args).__name__) for args in heard.calls]
         writes, acts = _writes(heard, registry), any(tool.role.includes(Role.OPERATOR) for tool in tools)
         # A negation or a "what if" is a word left over, so it never becomes a proposal.
-        whole = writes or (rule.whole and not (loosely and _one_stray_word(own, heard)))
+        whole = writes or (rule.whole and not (loosely and _one_stray_word(own)))
         if (left and whole) or (writes and asks) or len(left) * 2 > len(sentence.tokens):
             continue
         if acts and trigger and not own.quoted and is_reported(sentence.tokens[trigger.start]):
@@ -107,9 +109,14 @@ def _reasoned(sentence: Sentence, registry: Registry) -> Heard | None:
     """The order must name its own channels, or "CL2 is off, zero it" would zero the one spoken of before."""
     for order in without_reason(sentence):
         heard = _best(replace(order, world=replace(order.world, focus=Focus())), registry)
-        if heard and heard.calls and not heard.ignored and not heard.quoted:
+        if heard and heard.calls and not heard.ignored and not heard.quoted and _is_plain_order(order, heard, registry):
             return heard
     return None
+
+
+def _is_plain_order(sentence: Sentence, heard: Heard, registry: Registry) -> bool:
+    """Once words were passed over, a write needs its verb: "CL1 HKICK 0.2 for now" may be news."""
+    return heard.triggered or has_imperative(sentence) or not _writes(heard, registry)
 
 
 def _rephrased(plain: Sentence, registry: Registry) -> Heard | None:
@@ -117,18 +124,17 @@ def _rephrased(plain: Sentence, registry: Registry) -> Heard | None:
     heard = _best(plain, registry)
     if heard is None or heard.ignored:
         heard = _in_two(plain, registry) or _reasoned(plain, registry)
-    return None if heard is None or heard.quoted else heard
+    return heard if heard and not heard.quoted and _is_plain_order(plain, heard, registry) else None
 
 
-def _loosely(sentence: Sentence, registry: Registry) -> Heard | None:
-    """A look changes nothing, so it may pass over small words, and over one more that the reply then names."""
-    heard = _best(sentence, registry, loosely=True)
-    return heard if heard and not heard.quoted and _looks(heard, registry) else None
+def _stands(heard: Heard) -> bool:
+    """An observer may ask for these, but they outlast the reply."""
+    return any(type(args).__name__ in ("Watch", "Subscribe") for args in heard.calls)
 
 
-def _one_stray_word(sentence: Sentence, heard: Heard) -> bool:
+def _one_stray_word(sentence: Sentence) -> bool:
     left = sentence.leftover()
-    if len(left) != 1 or not left[0].text.isalpha() or any(type(args).__name__ in _STANDING for args in heard.calls):
+    if len(left) != 1 or not left[0].text.isalpha():
         return False
     stray = sentence.only((sentence.tokens.index(left[0]),))
     return len(sentence.tokens) > 3 and not (stray.find(DOUBT) or stray.find(ANY_VERB))
@@ -171,5 +177,5 @@ def _in_two(sentence: Sentence, registry: Registry) -> Heard | None:
         if not second or second.question or second.ignored:
             continue
         if not (_writes(second, registry) and (first.quoted or in_doubt(sentence))):  # "if it is bad, close the valve"
-            return Heard(first.calls + second.calls, triggered=True)
+            return Heard(first.calls + [args for args in second.calls if args not in first.calls], triggered=True)
     return None

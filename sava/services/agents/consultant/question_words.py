@@ -18,7 +18,7 @@ def _any(*forms: str) -> re.Pattern[str]:
 
 _PAPERS = r"docs|documents?|documentation|manuals?|handbook|wiki|confluence|jira|knowledge base"
 _PAPERS_RU = r"документ\w*|руководств\w+|мануал\w*|доках|вики|конфлюенс\w*|баз\w знаний"
-_VERB = r"[а-я]+(?:ть|ться|ти|чь)"
+_VERB = r"(?!\w+ость\b|ночь)[а-я]+(?:ть|ться|ти|чь)"  # an infinitive, and not «мощность»
 # These ask for knowledge, whatever else the sentence names.
 SURELY = _any(
     r"how (?:do|does|can|could|should|would|shall|must|might) (?:i|we|you|one|an? operator|operators)",
@@ -37,7 +37,7 @@ SURELY = _any(
     rf"|[а-я]+[нр]о|лучше|часто)){{0,3}} {_VERB}",
     r"как(?: \w+)? (?:работа[ею]т|устроен\w*|(?!называ|меня|изменя)[а-я]+(?:ется|ются|ится|ятся|ают|яют|уют))",
     r"что (?:такое|значит|означа\w+|представляет)|что(?: \w+){0,2} (?:делать|предпринять)",
-    r"что (?:будет|произойдет),? (?:если|при)",
+    r"что (?:будет|произойдет),? (?:если|при)|(?:если|при)\b.{1,80}\bчто делаем|what's the (?:drill|protocol|routine)",
     r"для чего|зачем|чем(?: \S+){0,3} отлича\w+|в чем (?:разница|отличие|смысл|суть)|от чего зависит|за что отвечает",
     r"где(?: \w+){0,2} (?:написано|описан\w*|сказано|почитать|прочитать|прочесть)|безопасно ли|разрешено ли",
     r"инструкци\w+|процедур\w+|регламент\w*|методик\w+|порядок (?:\w+ни[яй]|действий|работы|\w+[кц][аи]+)",
@@ -67,7 +67,7 @@ _EXPLAINS = _any("why|explain|describe|почему|отчего|объясни\
 LIVE = _any(
     r"now|currently|today|yesterday|tonight|ago|latest|last (?:\d+|hour|night|shift|week)|this (?:shift|morning)",
     r"logbook|going on|up(?=\W*$)|(?:are|about|do) you|your",
-    r"сейчас|сегодня|вчера|назад|последн\w+|за смену|журнал\w*|ты|у тебя",
+    r"сейчас|ночь|сегодня|вчера|назад|последн\w+|за смену|журнал\w*|ты|у тебя",
 )
 _SEARCH = re.compile(
     rf"^\W*(?:please\W+)?(?:(?:search|look|check|find|ask)(?: in)?(?: the)? (?:{_PAPERS})(?: for| about)?"

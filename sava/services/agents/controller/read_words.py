@@ -25,6 +25,7 @@ AROUND = Phrases(
     "is|are|does|do|we|i|have|got|there|it|them|their|they|that|those|these|this|value|reading|readout|data|current",
     "currently|present|presently|latest|live|at the moment|like|looking|doing|say|sitting|sit|set to|set at|from|along",
     "across|through|both|each|every|only|number|pv|channel|signal|up|out|level|here|can i|one|ones",
+    "running at|output|выходная",
     "на месте ли|still|showing|numbers|far|off axis|все еще|по прежнему|yet|already|actually|anyway|уже|вообще|в итоге",
     "значение|величина|показания|показывает|показывают|кажет|данные|текущий|текущее|нынешний|равен|равна|равно|стоит",
     "стоят|выставлено|выставлен|там|тут|нас|него|нее|них|нем|его|ее|их|он|она|они|это|этот|момент|данный момент|из|от",
@@ -136,6 +137,7 @@ def _drop_expected(sentence: Sentence) -> None:
 def _state_asked(sentence: Sentence) -> str:
     """ "Is the valve open?" asks for its state; "on" in "what is on PK3" does not."""
     spans = [s for s in sentence.find_all(STATE) if sentence.word(s.start) != "on" or not sentence.word(s.start + 1)]
+    spans = [s for s in spans if sentence.word(s.stop) != "at"]  # "running at" asks for a figure
     if not spans or not (sentence.find(IS) or "?" in sentence.text):
         return ""
     opens = sentence.word(spans[0].start).startswith(("open", "clos", "shut", "откр", "закр"))

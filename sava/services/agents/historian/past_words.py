@@ -21,6 +21,7 @@ TREND = Phrases(
 CHANGE = Phrases(
     "change|vary|varied|variation|behave|behaviour|behavior|drift|move|fluctuate|develop|been doing|doing|stable",
     "stability|steady|rise|risen|rising|rose|fall|fallen|fell|drop|grow|grown|grew|spike|jump|happened",
+    "going up or down",
     "going up|going down|gone up|gone down|creep|crept|climb|sag|dip|wander|settle|getting worse|getting better",
     "increasing|decreasing|improving|recovering|holding|растет|падает|ползет|плывет|снижается|повышается|проседает",
     "скачет|гуляет|прыгает|прыгал|подрос|просел|поднимался|поднимается|опускается|ухудшается|улучшается",
@@ -38,12 +39,12 @@ HOW = Phrases("how|how's|has|did|was|been|как|ли|насколько")
 WAS = Phrases("was|were|did|был|была|было|были")
 # "Is it rising?" has no word for time, but only history can answer it.
 _UNDER_WAY = re.compile(
-    r"^(?:\w+,? )?(?:is|are)\b.*(?:ing(?: up| down| worse| better)?|stable|steady)\W*$|[её]т(?:ся)?\b.*\?", re.I
+    r"^(?:\w+,? )?(?:is|are)\b.*(?:ing(?: up| down| or| worse| better)*|stable|steady)\W*$|[её]т(?:ся)?\b.*\?", re.I
 )
 NOW = Phrases("now|currently|сейчас")
 NOT_HISTORY = Phrases(
     "who|why|logbook|log|entries|how do i|how to|how can i|how should|how do we|how do you|what if|would",
-    "last changed|last set",
+    "last changed|last set|current draw",
     "кто|почему|отчего|журнал|записи|если",
 )
 

@@ -26,9 +26,10 @@ TROUBLE = (
     "все в порядке|все ли в порядке|все нормально|все ли нормально|все ок|есть проблемы|есть ли проблемы",
     "какие проблемы|есть неисправности|что не так|что то не так|требует внимания|что горит",
     "any trips|any interlocks|any errors|any failures|worried|worry|all quiet|all clear|all well|everything normal",
-    "anything red|anything down|anything fail|anything break|acting up|playing up|complaining",
+    "anything red|anything down|anything fail|anything break|acting up|playing up|complaining|beeping|flashing",
+    "anything gone wrong|anything go wrong|anything urgent|anything amiss|что нибудь срочное|пищит|мигает|орет|верещит",
     "все штатно|все спокойно|все тихо|все хорошо|все живо|все работает|все ли работает|все путем|ругается|красное",
-    "вылетало|выбивало|отключалось|ломалось|отваливалось|срабатывало|сбои|отключения|неполадки|беспокоиться",
+    "вылетало|выбивало|отключалось|ломалось|отваливалось|срабатывало|срабатывания|сбои|отключения|неполадки|беспокоиться",
 )
 FIRST = Phrases(
     "tripped first|went first|failed first|happened first|first fault|first out|fired first",
@@ -42,8 +43,8 @@ AROUND = Phrases(
     "which|how many|were|was|did|been|open|active|current|currently|ongoing|outstanding|pending|standing",
     "unacknowledged|unacked|unresolved|new|still|going|going off|firing|ringing|raised|up|status|state|summary",
     "overview|details|timeline|about|happened|moment|present|machine|linac|i|know|channels|pvs|major|minor|critical",
-    "get|come|came|occurred|there's|so far|should|be|to|while i was away|while i was out|while i was gone|from",
-    "пока меня не было|без меня|ничего не|чем|стоит",
+    "get|come|came|occurred|there's|so far|should|be|to|from",
+    "ничего не|чем|чего|стоит|блокировок|защит",
     "есть|ли|какие|какая|какой|нибудь|то|что|покажи|показать|выведи|дай|список|сколько|активные|открытые|открой",
     "текущие|действующие|новые|неквитированные|неподтвержденные|незакрытые|висят|висит|горят|были|было|был|была|нас",
     "там|статус|состояние|сводка|подробности|подробнее|хронология|расскажи|про|об|о|случилось|произошло|данный момент",
@@ -186,7 +187,7 @@ def hear_resume(sentence: Sentence) -> ShelveAlarms | None:
 
 @agent.hears(
     "on call|oncall|on duty|rota|duty roster|subscriptions|subscribed",
-    "who to call|expert|who do i call|who do i ring|who do i phone|who should i call|who can i call|who's covering",
+    "who to call|expert|who's covering|who to contact",
     "кому звонить|кому набрать|кого дергать|кому позвонить|кого вызывать|кого вызвать|кого будить",
     "дежурит|дежурный|дежурят|дежурство|дежурств|подписки|подписан",
     whole=True,
