@@ -121,12 +121,12 @@ def _is_complete(clause: Sentence) -> bool:
 
 def _commands(clause: Sentence, verb: Verb, span: range) -> bool:
     """Not "raised", "drops", "rotation" or «увеличу»; nor "zero" as a value, nor «выше 0,3» as a comparison."""
-    word, last, start = clause.word(span.start), span.stop == len(clause.tokens), clause.tokens[span.start].start
+    word, last = clause.word(span.start), span.stop == len(clause.tokens)
     if is_reported(clause.tokens[span.start]) or _NO_ORDER.fullmatch(word):
         return False
     if last and word == "reset" and clause.word(span.start - 1) in _TO:  # an enum's label
         return False
-    if (clause.word(span.start - 1), word) == ("set", "up") or clause.text.startswith("zero in on", start):
+    if word == "up" and clause.word(span.start - 1) == "set":
         return False
     if word in _COMPARATIVES:
         return last or clause.tokens[span.stop].kind != "number"

@@ -78,7 +78,7 @@ def _best(sentence: Sentence, registry: Registry, *, loosely: bool = False) -> H
         left, tools = own.leftover(), [registry.tool(type(args).__name__) for args in heard.calls]
         writes, acts = _writes(heard, registry), any(tool.role.includes(Role.OPERATOR) for tool in tools)
         # A negation or a "what if" is a word left over, so it never becomes a proposal.
-        whole = writes or (rule.whole and not (loosely and _one_stray_word(own)))
+        whole = not _one_stray_word(own) if loosely else writes or rule.whole
         if (left and whole) or (writes and asks) or len(left) * 2 > len(sentence.tokens):
             continue
         if acts and trigger and not own.quoted and is_reported(sentence.tokens[trigger.start]):

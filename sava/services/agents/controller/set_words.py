@@ -33,6 +33,7 @@ EVERY = Phrases("all|every|each|both|все|всех|всем|каждый|об�
 _PLURAL = re.compile(r"[a-z]{2,}[^suia]s|\w+(?:ор|он|ер|ап|нит|ос)(?:ы|ов|ах|ам)|\w+(?:ые|ых|пол(?:и|ей|ях))")
 # The finder takes these as part of a channel's description, but they make the sentence no order.
 NO_ORDER = re.compile(r"or|either|или|либо|(?:установлен|выставлен|поставлен|задан)[аоы]?")
+LOOK_CLOSER = Phrases("zero in on")
 PLAIN_SET = Phrases("set|reset|change|adjust|caput|поставь|установи|задай|выставь|поменяй")
 _ZERO = ("zero", "нол", "нул", "нолик")
 TO_OR_BY = {"en": ("to {:g}", "by {:+g}"), "ru": ("до {:g}", "на {:+g}")}
@@ -50,7 +51,7 @@ def hear_setpoints(sentence: Sentence) -> SetPV | None:
         sentence.take(BECOME)
     if len(sentence.tokens) > LONGEST or sentence.word(0) == "setting":
         return None
-    if any(NO_ORDER.fullmatch(token.word) for token in sentence.tokens):
+    if any(NO_ORDER.fullmatch(token.word) for token in sentence.tokens) or sentence.find(LOOK_CLOSER):
         return None
     focus = sentence.world.focus
     earlier = focus.call.args["writes"] if focus.call and focus.call.tool == SetPV.__name__ else []
