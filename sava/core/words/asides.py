@@ -9,7 +9,8 @@ from sava.core.words.manner import DOUBT
 from sava.core.words.sentence import Phrases, Sentence
 
 _PURPOSE = re.compile(
-    r",? (?:because|so that|in order to|to (?:compensate|cancel|offset|counter|correct|fix|cent(?:er|re)|see|test|check"
+    r",? (?:because|so that|so (?:we|i) can|in order to"
+    r"|to (?:compensate|cancel|offset|counter|correct|fix|cent(?:er|re)|see|test|check"
     r"|reduce|remove|flatten|get rid|bring|steer|make up)|for (?:a|the) (?:test|measurement|check)|as a test"
     r"|чтобы?|потому что|так как|а то|для (?:компенсации|проверки|теста|пробы|измерения))\b",
     re.IGNORECASE,

@@ -10,6 +10,7 @@ _UNIT = r"(?:мега|кило|милли|микро)?(?:процент|град
 _ORDER = r"(?:(?:по|вы)ставь|задай|сделай|установи|(?:за|от)крой|вы?ключи|обнули|верни|подними|опусти)(?:те)?"
 _FAILED = r"(?:has |just |is )*(?:tripped|faulted|down)|(?:опять |снова )?(?:выбило|вылетел|отвалился|в блокировке)"
 _PLEASE = r"(?:please |(?:can|could) (?:you|we) |now |just )*"
+_DONE = "set|changed|put|moved|raised|lowered|increased|reduced|decreased|brought"
 _DEVICE = r"[a-zа-я]+ ?\d{1,2}"
 
 # Each is a pattern and what replaces it. None may remove a negation, a condition, a time or a value.
@@ -24,9 +25,9 @@ _SOFTENERS = {
     r"(?:and|then) (?:let me know|tell me|report back)(?: when (?:it's )?done| the result)?(?=\W*$)": "",
     r"и (?:скажи|доложи|сообщи|отпишись)(?:,? что (?:получилось|вышло)| результат)?(?=\W*$)": "",
     r"(\w+), (?:please|пожалуйста),": r"\1",
-    rf"({_ORDER})(?:-ка)? (?:пока(?: что)?|уже|уж|наконец)": r"\1",
+    rf"({_ORDER})(?:-ка)? (?:пока(?: что)?|уже|уж|наконец|лучше|тогда)": r"\1",
     r"^(?:nope|nah|no|actually|wait|right then|нет|не-а|неа|погоди|стоп|слышь|значит так|в общем|вот|смотри),": "",
-    r"^(?:got it|i see|noted|roger|вижу|поняла?|ясно|понятно|ага|угу),": "",
+    r"^(?:got it|i see|(?:i've )?seen it|noted|roger|вижу|поняла?|ясно|понятно|ага|угу),": "",
     r"^(?:(?:that|it) )?(?:didn't (?:help|work)|не помогло|не то|не сработало),": "",
 }
 _LOOKS = {
@@ -39,7 +40,7 @@ _LOOKS = {
     r"как (?:прошла )?ночь(?: прошла)?": "что было за ночь",
     r"while i was (?:away|out|gone|at \w+|on (?:a |my )?break)|since i left": "this shift",
     r"(?:тут |здесь )?без меня|пока меня не было|пока я (?:обедал|отходил|спал)а?": "за смену",
-    r"что((?: \w+){1,5}) (произошло|случилось|происходило)": r"что \2\1",
+    r"что((?: \w+){1,5}) (произошло|случилось|происходило|было)": r"что \2\1",
     r"^(?:when did|since when (?:has|is)) (.+) (?:start|begin|been) (\w+ing)": r"history of \1 \2",
     r"^когда (?:начал|стал)[аои]? (?:расти|падать|плыть|уходить|греться)": "история",
     r"^доложи|уточни|озвучь|назови|продиктуй": "покажи",
@@ -55,6 +56,7 @@ _LOOKS = {
     r"(себя) (вел[аои]?|ведет|ведёт)": r"\2 \1",
     r"не (?:квитирован|подтвержден|закрыт)ы": "неквитированные",
     r"(?:last|latest) (?:trip|fault)(?=\W*$)": "last incident",
+    r"the reason (?:for|behind)": "the cause of",
     r"лазил|копался|ковырял\w*|шатал|дергал": "менял",
 }
 _ORDERS = {
@@ -64,7 +66,7 @@ _ORDERS = {
     r"so (?:that )?(?:it's|it is|it reads)": "to",
     r"^(?:i|we) (?:want|need) (.+?) (?:turned |switched )?(on|off)\W*$": r"turn \2 \1",
     r"^(?:i|we) (?:want|need) (.+?) (open|close|shut)(?:e?d)?\W*$": r"\2 \1",
-    rf"^(?:i'd like|i want|i need|we need|{_PLEASE}have) (.+) (?:set|changed|put|moved)(?= to )": r"set \1",
+    rf"^(?:i'd like|i want|i need|we need|{_PLEASE}have) (.+) (?:{_DONE})(?= to )": r"set \1",
     r"^(.+) should be (.+?)[,.] (?:please )?(?:set|do|fix|change) (?:it|that)": r"set \1 to \2",
     r"(давай(?:те|-ка)? (?:\S+ ){0,3}?(?:от|за|пере)кро)ем": r"\1й",
     r"(?:have a go at|try|take a shot at) (flatten|correct|fix|straighten|center|steer|zero|lower|open)ing": r"\1",
@@ -89,6 +91,9 @@ _ORDERS = {
     r"^(the (?:\w+ )?orbit) (?:needs|has) to be (?:corrected|fixed|flattened|straightened)": r"correct \1",
     r"на уров(?:не|ень)(?= -?\d)": "в",
     r"которые (?:были|стояли)(?= до | раньше)": "",
+    r"^(.+) (?:is|are) (?:a bit |way )?too (?:high|low|strong|weak)[,.] (.*?\w+) (?:it|them)": r"\2 \1",
+    r"^(open|close) (.+?)(?: back)? up$": r"\1 \2",
+    r"what (?:we|you|i) (?:just did|have just done|did last)": "the last change",
     r"fire up|start up": "turn on",
     r"take (.+) off ?line": r"turn off \1",
     r"(?:bring|put) (.+?)(?: back)? on ?line": r"turn on \1",

@@ -24,12 +24,13 @@ OPENING = Phrases(
     "теперь|пожалуйста|сава|надо|нужно|необходимо|надо бы|нужно бы|хочу|я хочу|хотим|хотелось бы|прошу|мне|нам|давай",
     "будь добр|будь добра|будьте добры|помоги|помогите|попробуй|попробуем|пора|тогда|затем|потом",
     "oh|oops|whoops|um|uh|hmm|er|yo|great|good|fine|cool|anyway|ой|ох|упс|хм|эм|блин|стой|извини|прости|отлично|короче",
-    "one sec|hold on|hang on",
+    "one sec|hold on|hang on|пора бы|мне нужен|нам нужен",
 )
 WISH = Phrases("let's|we need to|i need you to|надо|нужно|надо бы|нужно бы|давай|помоги")
 COURTESY = Phrases(
     "pls|plz|kindly|thanks|thank you|thx|cheers|sava|quickly|real quick|right now|right away|immediately|asap|again",
     "i mean|i meant|for me|if you can|if you don't mind|if possible|when you can|will you|would you|can you|could you",
+    "please|пожалуйста",
     "when you get a chance|when you have a moment|when you get a sec|when you're ready|как будет время|будь другом",
     "спасибо|плиз|плз|пж|пжл|пожалуста|сава|быстро|быстренько|срочно|немедленно|прямо сейчас|снова|опять|еще раз|же",
     "просто|имею в виду|имел в виду|имела в виду|если не трудно|если не сложно|если можно|будь добр|будьте добры",

@@ -25,7 +25,7 @@ ADJUST_WORDS = (
 )
 # Where the beam should be; with one of PLACE.
 GOAL_WORDS = (
-    "flat|straight|on axis|to the axis|to center|to centre|to the center|to the centre|to the middle",
+    "flat|straight|on axis|to the axis|onto the axis|to center|to centre|to the center|to the centre|to the middle",
     "на ось|к оси|по центру|в центр|по оси пучка|на место",
 )
 PREVIEW_WORDS = (
@@ -82,6 +82,7 @@ DO = Phrases(
     "to zero|to 0|a bit|a little|quick|so",
     "сделай|сделайте|сделать|сделаем|выполни|выполнить|проведи|провести|запусти|запустить|примени|рассчитай|рассчитать",
     "посчитай|вычисли|предложи|подготовь|попробуй|помоги|помогите|пора|нужна|надо|нужно|снова|еще раз|повтори|заново",
+    "еще одну",
     "автоматическую|глобальную|всю|вдоль|к нулю|в ноль|на ноль|в норму|в порядок|немного|чуть",
 )
 COMPLAINT = Phrases(

@@ -53,7 +53,7 @@ def hear(sentence: Sentence, registry: Registry) -> Heard | None:
     loose = _best(plain or sentence, registry, loosely=True)
     if loose and (not loose.ignored or (best and best.quoted and len(best.ignored) > 1)):  # the search was a guess
         return loose
-    return best or _retyped(sentence, registry) or _in_part(sentence, registry) or loose
+    return best or _retyped(sentence, registry) or _in_part(plain or sentence, registry) or loose
 
 
 def _best(sentence: Sentence, registry: Registry, *, loosely: bool = False) -> Heard | None:

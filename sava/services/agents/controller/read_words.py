@@ -42,6 +42,7 @@ TOO = Phrases("too|also|тоже")
 OTHER_PLANE = Phrases("other plane|other axis|other direction|другой плоскости|другую плоскость|другой оси")
 STATE = Phrases(
     "on or off|open or closed|on|off|open|closed|running|enabled|opened|shut",
+    "switched on|switched off|turned on|turned off",
     "включен|включена|выключен|выключена|открыт|открыта|закрыт|закрыта|работает|открылся|закрылся|включился|выключился",
 )
 EXTREMES: dict[Extreme, Phrases] = {

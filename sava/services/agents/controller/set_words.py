@@ -89,6 +89,7 @@ def hear_setpoints(sentence: Sentence) -> SetPV | None:
         if change and not pvs and groups:  # "A and B to 1 and 2"
             groups.append(((), change))
             continue
+        pvs = _by_units(clause, pvs, change.units) if change else pvs
         question = question or _doubt(sentence.only(before), pvs, change)
         groups += [(pvs, change)] if change else []
         like = pvs
@@ -180,6 +181,14 @@ def _channels(clause: Sentence, verb: Verb | None, like: tuple[str, ...], *, alo
         devices = Sentence.of(", ".join(dict.fromkeys(map(world.catalogue.label, pvs))), clause.lang, world)
         pvs = finder.channels(devices, writing=True)
     return switches(clause, pvs, verb) if verb in STATES else pvs
+
+
+def _by_units(clause: Sentence, pvs: tuple[str, ...], units: str) -> tuple[str, ...]:
+    """In "KL2 to 19 MW" the units say which of one device's setpoints is meant."""
+    catalogue = clause.world.catalogue
+    fitting = tuple(pv for pv in pvs if pv in catalogue.channels and catalogue.channels[pv].units == units)
+    listed = any(t.kind == "name" or t.word in ("and", "и") or t.stem in EVERY.firsts for t in clause.tokens)
+    return fitting if units and len(fitting) == 1 and len({*map(catalogue.label, pvs)}) == 1 and not listed else pvs
 
 
 def _doubt(clause: Sentence, pvs: tuple[str, ...], change: Change | None) -> Unclear | None:

@@ -26,10 +26,11 @@ TROUBLE = (
     "все в порядке|все ли в порядке|все нормально|все ли нормально|все ок|есть проблемы|есть ли проблемы",
     "какие проблемы|есть неисправности|что не так|что то не так|требует внимания|что горит",
     "any trips|any interlocks|any errors|any failures|worried|worry|all quiet|all clear|all well|everything normal",
+    "everything running|everything working",
     "anything red|anything down|anything fail|anything break|acting up|playing up|complaining|beeping|flashing",
     "anything gone wrong|anything go wrong|anything urgent|anything amiss|что нибудь срочное|пищит|мигает|орет|верещит",
     "все штатно|все спокойно|все тихо|все хорошо|все живо|все работает|все ли работает|все путем|ругается|красное",
-    "вылетало|выбивало|отключалось|ломалось|отваливалось|срабатывало|срабатывания|сбои|отключения|неполадки|беспокоиться",
+    "вылетало|выбивало|ломалось|отваливалось|срабатывало|срабатывания|сбои|неполадки|беспокоиться",
 )
 FIRST = Phrases(
     "tripped first|went first|failed first|happened first|first fault|first out|fired first",
@@ -43,7 +44,7 @@ AROUND = Phrases(
     "which|how many|were|was|did|been|open|active|current|currently|ongoing|outstanding|pending|standing",
     "unacknowledged|unacked|unresolved|new|still|going|going off|firing|ringing|raised|up|status|state|summary",
     "overview|details|timeline|about|happened|moment|present|machine|linac|i|know|channels|pvs|major|minor|critical",
-    "get|come|came|occurred|there's|so far|should|be|to|from",
+    "get|come|came|occurred|there's|so far|should|be|to|smoothly|more|waiting for acknowledgement|from",
     "ничего не|чем|чего|стоит|блокировок|защит",
     "есть|ли|какие|какая|какой|нибудь|то|что|покажи|показать|выведи|дай|список|сколько|активные|открытые|открой",
     "текущие|действующие|новые|неквитированные|неподтвержденные|незакрытые|висят|висит|горят|были|было|был|была|нас",
