@@ -11,7 +11,7 @@ from sava.core.catalogue import Catalogue
 from sava.core.channels import Pv
 from sava.core.checks import gauges
 from sava.core.config import Trait
-from sava.core.policy import Rules, WriteRule
+from sava.core.policy import Rules, WriteRule, is_pattern
 
 # How facilities commonly end the names of a setpoint and of its readback.
 ENDINGS = (
@@ -47,10 +47,6 @@ def any_of(globs: Iterable[str]) -> Callable[[str], object]:
     patterns = [translate(glob) for glob in globs if is_pattern(glob)]
     match = re.compile("|".join(patterns) or "(?!)").match
     return lambda pv: pv in globs or match(pv)
-
-
-def is_pattern(glob: str) -> bool:
-    return not set("*?[").isdisjoint(glob)
 
 
 def named_by(globs: Iterable[str], catalogued: Iterable[str]) -> list[str]:
