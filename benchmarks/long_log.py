@@ -20,7 +20,7 @@ from benchmarks import installation, spread, timed_ms
 from sava.infra.home import Home
 from sava.infra.nats_reading import read_stream
 from sava.infra.nats_server import find_server
-from sava.infra.nats_stream import PREFIX, STREAM
+from sava.infra.nats_stream import PREFIX, SETTLED, SHELF, STREAM
 from sava.infra.processes import Child
 from sava.wiring.local_nats import as_admin
 from tests.support.installation import eventually
@@ -53,6 +53,7 @@ async def filling(sava):
         async with as_admin(home, port) as client:
             for consumer in await client.jetstream().consumers_info(STREAM):  # what is added is history, not work
                 await client.jetstream().delete_consumer(STREAM, consumer.name)
+                await (await client.jetstream().key_value(SHELF)).delete(f"{SETTLED}.{consumer.name}")
             yield client
             await asyncio.sleep(2)
 

@@ -20,6 +20,7 @@ class Delivery(Protocol):
 
     stored: Stored
     attempt: int
+    is_new: bool  # nobody can have handled it yet, which even a first attempt does not promise
 
     async def done(self) -> None: ...
     async def still_working(self) -> None: ...

@@ -5,7 +5,7 @@ import json
 import logging
 import os
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
-from contextlib import asynccontextmanager, contextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from datetime import UTC, datetime
 
 import nats.errors
@@ -19,10 +19,10 @@ from sava.core.ports import AnEvent, Conflict, Delivery
 from sava.core.rights import genuine
 from sava.core.values import Failed
 from sava.infra.metrics import count
+from sava.infra.nats_consumers import Consumer
 from sava.infra.nats_reading import describe, get_stored, read_stream
 from sava.infra.nats_stream import DELIVER, LIVE, PREFIX, STREAM, TIMEOUT_S, asking, unreachable
 
-ACK_WAIT_S = 3
 LOST_RACE = (10071, 10164)
 COPIES = Gauge("sava_log_copies", "NATS nodes that hold the log and are in touch; 0 while it is not answering.")
 logger = logging.getLogger(__name__)
@@ -32,27 +32,6 @@ def copies_of(info: api.StreamInfo) -> int:
     if info.cluster and not info.cluster.leader:
         return 0
     return 1 + sum(bool(peer.current) for peer in (info.cluster and info.cluster.replicas) or ())
-
-
-class NatsDelivery:
-    def __init__(self, message: Msg) -> None:
-        self._message = message
-        *_, attempt, seq, _, _, _ = message.reply.split(".")[:9]
-        self.attempt = int(attempt)
-        self.stored = Stored(int(seq), message.subject.removeprefix(PREFIX), message.data)
-
-    # Whatever of these is lost with the connection, the server delivers the event again.
-    async def done(self) -> None:
-        with suppress(nats.errors.Error):
-            await self._message.ack()
-
-    async def still_working(self) -> None:
-        with suppress(nats.errors.Error):
-            await self._message.in_progress()
-
-    async def retry(self, delay_s: float) -> None:
-        with suppress(nats.errors.Error):
-            await self._message.nak(delay_s)
 
 
 class NatsLog:
@@ -135,31 +114,10 @@ class NatsLog:
         await self.reach(end)
         return end
 
-    @asynccontextmanager
-    async def consume(
+    def consume(
         self, name: str, subjects: Sequence[str], take: Callable[[Delivery], None]
-    ) -> AsyncIterator[None]:
-        async def on_message(message: Msg) -> None:
-            take(NatsDelivery(message))
-
-        config = api.ConsumerConfig(
-            durable_name=name,
-            deliver_subject=DELIVER + name,
-            deliver_group=name,
-            # A new service has no business with what happened before it existed.
-            deliver_policy=api.DeliverPolicy.NEW,
-            filter_subjects=[PREFIX + subject for subject in sorted(subjects)],
-            ack_wait=ACK_WAIT_S,
-            max_ack_pending=200,  # a backlog must not crowd out the rest of the process
-        )
-        with unreachable(self._client):
-            subscription = await self._client.subscribe(DELIVER + name, queue=name, cb=on_message)
-        await asking(self._client, lambda js: js.add_consumer(STREAM, config))
-        try:
-            yield
-        finally:
-            with suppress(nats.errors.Error):
-                await subscription.unsubscribe()
+    ) -> AbstractAsyncContextManager[None]:
+        return Consumer(self._client, name, subjects, take).running(self.position)
 
     async def _end(self) -> int:
         try:

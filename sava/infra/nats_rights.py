@@ -4,7 +4,7 @@ from collections.abc import Collection
 from typing import Any
 
 from sava.core.rights import ONLY_FROM, SHELF_ONLY_FROM
-from sava.infra.nats_stream import BLOBS, DELIVER, LIVE, PREFIX, SHELF, SIGNAL, STREAM, inbox_of
+from sava.infra.nats_stream import BLOBS, DELIVER, LIVE, PREFIX, SETTLED, SHELF, SIGNAL, STREAM, inbox_of
 
 ADMIN = "admin"
 API = "$JS.API"
@@ -36,6 +36,7 @@ def _service(name: str, services: Collection[str]) -> dict[str, Any]:
     for other in others:  # their work is not this service's to take or to settle
         denied |= {f"{API}.CONSUMER.{verb}.{STREAM}.{other}" for verb in USING_CONSUMERS}
         denied |= {f"{API}.CONSUMER.CREATE.{STREAM}.{other}.>", f"$JS.ACK.{STREAM}.{other}.>"}
+        denied.add(f"$KV.{SHELF}.{SETTLED}.{other}")
     heard = [f"{LIVE}>", f"{SIGNAL}>", f"{DELIVER}>", f"{inbox_of(name)}.>"]
     return {
         "publish": {"allow": allowed, "deny": sorted(denied)},

@@ -20,6 +20,7 @@ LIVE = "sava.live."
 DELIVER = "sava.deliver."
 SIGNAL = "sava.signal."
 SHELF, BLOBS = "shelf", "blobs"
+SETTLED = "settled"  # on the shelf, each consumer's place
 TIMEOUT_S = 5
 CONNECT_S = 30
 QUICK_TRIES_S = (0.5, 0.5, 1, 1, 1, 1, 1, 1, 1, 1)

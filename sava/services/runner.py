@@ -113,7 +113,7 @@ class Runner:
     async def _attempt(self, record: Record[Event], delivery: Delivery) -> None:
         try:
             await self._site.log.reach(record.seq)
-            await self._handle(record, delivery.attempt)
+            await self._handle(record, is_new=delivery.is_new)
         except Exception as error:
             # An outage is not the handler's fault, and work must resume as soon as it is over.
             if (
@@ -132,13 +132,13 @@ class Runner:
             await self._give_up(record, delivery.attempt, error)
         return await delivery.done()
 
-    async def _handle(self, record: Record[Any], attempt: int) -> None:
+    async def _handle(self, record: Record[Any], *, is_new: bool) -> None:
         event = record.event
         if isinstance(event, LetterRetried) and event.agent == self._name:
             async for (stored,) in self._site.log.read(event.letter - 1, event.letter):
-                await self._handle(genuine(stored), 1)
+                await self._handle(genuine(stored), is_new=True)
         elif isinstance(event, ToolCalled) and event.agent == self._name:
-            last = record if attempt == 1 else await self._site.log.last(event.subject)
+            last = record if is_new else await self._site.log.last(event.subject)
             if last and last.seq == record.seq:
                 await self._settle(record, await self._run_tool(record))
         else:

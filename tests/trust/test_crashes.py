@@ -7,6 +7,7 @@ import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from datetime import UTC, datetime, timedelta
 
 import httpx
 import psutil
@@ -218,3 +219,35 @@ def test_a_start_outlasts_a_server_that_stalls(tmp_path):
         assert sava.json("ask", "read PK3 x")["readings"]
     finally:
         sava.down()
+
+
+@pytest.mark.parametrize("reads", [0, 300])  # passing over a few events, and jumping over many
+@pytest.mark.parametrize("victim", ["nats", "sava"])
+def test_when_nats_loses_its_consumers_places_the_past_is_not_done_again(tmp_path, victim, reads):
+    def done():
+        return [event["seq"] for event in sava.events("WriteIntended", "AlarmsShelved", "ToolCalled", "ToolSucceeded")]
+
+    with real_machine(tmp_path, counted("ao", "A", VAL=0)) as (sava, ioc):
+        sava.run("policy", "allow", "A", "--min", 0, "--max", 9)
+        assert outcome(sava, set_to(sava, A=1)) == "applied"
+        sava.tool("ShelveAlarms", pvs=["A"], until=(datetime.now(UTC) + timedelta(hours=1)).isoformat())
+        for _ in range(reads):
+            sava.value("A")
+        sava.down()  # a start saves the places at once
+        sava.up()
+        sava.tool("ShelveAlarms", pvs=["A"], until=None)
+        before = done()
+
+        (nats := psutil.Process(sava.status["pids"]["nats"])).suspend()
+        states = list(sava.home.glob("data/nats/**/SAVA/obs/*/o.dat"))
+        for state in states:  # as a kill in the middle of rewriting them leaves them
+            state.write_bytes(b"")
+        sava.kill(victim)
+        eventually(lambda: not nats.is_running() or nats.status() == "zombie")
+        if victim == "sava":
+            sava.up()
+        eventually(lambda: sava.http.post("/api/ask", json={"text": "help", "key": "after"}).is_success)
+        assert outcome(sava, set_to(sava, A=2)) == "applied" and sava.tool("Incidents")["data"]["shelved"] == []
+        assert len(states) > 5 and puts(ioc, "A") == 2 and len(sava.events("AlarmsShelved")) == 2
+        assert [seq for seq in done() if seq <= before[-1]] == before and not sava.json("letters")
+        assert ("lost the router's place" in (sava.home / "logs/sava.log").read_text()) == bool(reads)

@@ -112,7 +112,7 @@ class Notices:
                 waited_s += await pause(waited_s)
 
     async def _write(self, record: Record[NoticeIssued], chat: Chat, reply: Reply, key: str) -> None:
-        first = self._working[record.seq].attempt == 1 and not record.event.thread  # so there is nothing to look up
+        first = self._working[record.seq].is_new and not record.event.thread  # so there is nothing to look up
         before, urgent = Posted() if first else await self._posted(f"text.{key}"), record.event.urgent
         if before.seq >= record.seq:
             return
