@@ -8,7 +8,6 @@ from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, contextmanager, suppress
 from datetime import UTC, datetime
 
-import nats.errors
 from nats.aio.client import Client
 from nats.aio.msg import Msg
 from nats.js import api
@@ -21,7 +20,7 @@ from sava.core.values import Failed
 from sava.infra.metrics import count
 from sava.infra.nats_consumers import Consumer
 from sava.infra.nats_reading import describe, get_stored, read_stream
-from sava.infra.nats_stream import DELIVER, LIVE, PREFIX, STREAM, TIMEOUT_S, asking, unreachable
+from sava.infra.nats_stream import LIVE, PREFIX, TIMEOUT_S, unreachable
 
 LOST_RACE = (10071, 10164)
 COPIES = Gauge("sava_log_copies", "NATS nodes that hold the log and are in touch; 0 while it is not answering.")
