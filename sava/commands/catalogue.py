@@ -14,13 +14,13 @@ from sava.core.catalogue import (
     Channel,
     ChannelsImported,
     ChannelsRemoved,
-    matching,
 )
 from sava.core.events import Origin
 from sava.core.facility import FACILITY, About
 from sava.core.finding.choice import Choice
 from sava.core.finding.index import Index, index_of, is_indexed
 from sava.core.finding.search import search
+from sava.core.globs import matching
 from sava.core.values import Refused
 
 _NAME = re.compile(r"[!-~]{1,120}")

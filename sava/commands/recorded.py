@@ -8,11 +8,11 @@ from itertools import chain, islice
 from sava.commands.site import Site
 from sava.core.catalogue import CATALOGUE
 from sava.core.facility import FACILITY, Orbit
+from sava.core.globs import is_pattern, named_by
 from sava.core.history import ArchiverSettings, RecorderSettings
-from sava.core.policy import POLICY, is_pattern
+from sava.core.policy import POLICY
 from sava.core.ports import Conflict, Shelf, Signals
-from sava.core.setpoints import named_by
-from sava.core.watches import WATCHES, channels_of
+from sava.core.watches import WATCHES
 
 ASKED = "recorder.asked"  # a key on the shelf, and the signal that it has changed
 MOST_ASKED = 500
@@ -30,7 +30,7 @@ async def recorded(site: Site) -> list[str]:
     watched: Iterable[str] = ()
     if not site.settings[ArchiverSettings].url:
         standing = (await site.state(WATCHES)).standing(await site.state(FACILITY), site.now())
-        watched = islice((pv for one in standing for pv in channels_of(one.rule, catalogue)), settings.most_channels)
+        watched = islice(catalogue.meant_by(pv for one in standing for pv in one.rule.channels), settings.most_channels)
         planes = [plane for line in (await site.state(FACILITY))[Orbit].lines.values() for plane in (line.x, line.y)]
         usual = [pv for plane in planes for pv in (*plane.pickups, *plane.correctors)]
         usual += catalogue.channels if site.machine != "real" or catalogue.size <= SMALL_CATALOGUE else ()

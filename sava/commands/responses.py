@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from sava.commands.read import read
 from sava.commands.site import Site
-from sava.core.catalogue import CATALOGUE, matching
+from sava.core.catalogue import CATALOGUE
 from sava.core.channels import show
 from sava.core.facility import Line, Plane
 from sava.core.listing import some_of
@@ -38,7 +38,5 @@ async def load_response(site: Site, line: str, plane: Plane) -> Stored | None:
 
 async def shaping_channels(site: Site, line: Line) -> tuple[str, ...]:
     """The channels that the line's `depends_on` means."""
-    names, found = (await site.state(CATALOGUE)).channels, list[str]()
-    for pattern in line.depends_on:
-        found += matching(names, pattern) if set(pattern) & set("*?") else [pattern]
+    found = (await site.state(CATALOGUE)).meant_by(line.depends_on)
     return tuple(filter((await site.state(POLICY)).readable, dict.fromkeys(found)))

@@ -1,16 +1,15 @@
 """The channels that a facility has, in the order that they were listed."""
 
 import base64
-import re
 import zlib
 from collections.abc import Iterable, Iterator, Sequence
-from fnmatch import translate
 from functools import cached_property
 from typing import Any, NamedTuple
 
 from pydantic_core import from_json, to_json
 
 from sava.core.events import Event, Fold, Record
+from sava.core.globs import is_pattern, matching
 from sava.core.policy import Policy, PolicyChanged, Rules
 
 MOST_CHANNELS = 1_000_000
@@ -87,6 +86,20 @@ class Catalogue:
             return self.everything
         return {name: channel for name, channel in self.everything.items() if self.rules.readable(name)}
 
+    def matching(self, glob: str) -> Sequence[str]:
+        """Kept, since a pass over a large catalogue takes a tenth of a second. For the facility's own patterns."""
+        if not is_pattern(glob):
+            return (glob,) if glob in self.channels else ()
+        if (key := f"matching {glob}") not in self.derived:
+            self.derived[key] = tuple(matching(self.channels, glob))
+        found: tuple[str, ...] = self.derived[key]
+        return found
+
+    def meant_by(self, entries: Iterable[str]) -> Iterator[str]:
+        """An entry with `*` or `?` means the channels that match it, and any other itself, catalogued or not."""
+        for entry in entries:
+            yield from self.matching(entry) if "*" in entry or "?" in entry else (entry,)
+
     def label(self, pv: str) -> str:
         """The shortest name that people would know the channel's device by."""
         return (channel.device if (channel := self.channels.get(pv)) else "") or pv
@@ -105,11 +118,6 @@ class Catalogue:
         for channel in channels:
             merged[channel.name] = channel.over(merged.get(channel.name) or self.everything.get(channel.name))
         return [channel for name, channel in merged.items() if channel != self.everything.get(name)]
-
-
-def matching(names: Iterable[str], pattern: str) -> list[str]:
-    fits = re.compile(translate(pattern)).match
-    return [name for name in names if name == pattern or fits(name)]
 
 
 def _evolve(catalogue: Catalogue, record: Record[ChannelsImported | ChannelsRemoved | PolicyChanged]) -> Catalogue:

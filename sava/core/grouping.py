@@ -10,8 +10,8 @@ from pydantic import Field
 from sava.core.anomalies import AnomalyDetected
 from sava.core.catalogue import Catalogue
 from sava.core.config import Facility, Trait
+from sava.core.globs import matches
 from sava.core.incidents import Board, Incident, IncidentGrew, IncidentOpened, Sign, SignsAdded
-from sava.core.policy import matches
 from sava.core.rota import Staff
 from sava.core.subsystems import OTHER, Subsystems
 from sava.core.values import Text

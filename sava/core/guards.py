@@ -11,7 +11,7 @@ from sava.core.channels import Description, Sample, Severity
 from sava.core.incidents import AlarmKind, Board, Sign
 from sava.core.policy import Rules
 from sava.core.values import LANGS, Lang, Text
-from sava.core.watches import Standing, channels_of, comparisons, named
+from sava.core.watches import Standing, comparisons, named
 
 CLEAR_S = 2  # an alarm ends after this long without its condition, so that noise at a limit is one alarm
 CHATTER, CHATTER_S, CHATTER_CLEAR_S = 3, 120, 120  # raised so often within so long, it takes so long to end
@@ -134,7 +134,7 @@ def all_guards(watches: Iterable[Standing], catalogue: Catalogue, policy: Rules)
     return [
         guard
         for watch in watches
-        for guard in guards_of(watch, filter(policy.readable, channels_of(watch.rule, catalogue)))
+        for guard in guards_of(watch, filter(policy.readable, catalogue.meant_by(watch.rule.channels)))
     ]
 
 

@@ -1,7 +1,7 @@
 """Which channels may be read and written, and how."""
 
 import tomllib
-from fnmatch import fnmatchcase
+from collections.abc import Callable
 from functools import cached_property
 from typing import Self
 
@@ -9,15 +9,8 @@ from pydantic import Field, ValidationError, model_validator
 
 from sava.core.channels import Pv
 from sava.core.events import Event, Fold, Record
+from sava.core.globs import any_of, is_pattern, matches
 from sava.core.values import Refused, Value, first_cause
-
-
-def is_pattern(name: str) -> bool:
-    return not set("*?[").isdisjoint(name)
-
-
-def matches(pv: str, glob: str) -> bool:
-    return pv == glob or fnmatchcase(pv, glob)
 
 
 class WriteRule(Value):
@@ -76,11 +69,12 @@ class Rules(Value):
 
     def readable(self, pv: str) -> bool:
         # A field of a hidden record is hidden too.
-        names = {pv, pv.partition(".")[0]}
-        shown, hidden = self.policy.read, self.policy.hide
-        return any(matches(n, g) for g in shown for n in names) and not any(
-            matches(n, g) for g in hidden for n in names
-        )
+        record, (shown, hidden) = pv.partition(".")[0], self._shown_and_hidden
+        return bool(shown(pv) or shown(record)) and not (hidden(pv) or hidden(record))
+
+    @cached_property
+    def _shown_and_hidden(self) -> tuple[Callable[[str], object], Callable[[str], object]]:
+        return any_of(self.policy.read), any_of(self.policy.hide)
 
     def require_readable(self, *pvs: str) -> None:
         for pv in pvs:

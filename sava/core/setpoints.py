@@ -1,8 +1,6 @@
 """Which channels are setpoints, and which readback should follow each."""
 
 import re
-from collections.abc import Callable, Iterable
-from fnmatch import translate
 from typing import NamedTuple
 
 from pydantic import Field
@@ -11,7 +9,8 @@ from sava.core.catalogue import Catalogue
 from sava.core.channels import Pv
 from sava.core.checks import gauges
 from sava.core.config import Trait
-from sava.core.policy import Rules, WriteRule, is_pattern
+from sava.core.globs import is_pattern, named_by
+from sava.core.policy import Rules, WriteRule
 
 # How facilities commonly end the names of a setpoint and of its readback.
 ENDINGS = (
@@ -39,21 +38,6 @@ class Checks(Trait):
 class Pair(NamedTuple):
     readback: str
     tolerance: float | None = None  # None where the pair was only inferred
-
-
-def any_of(globs: Iterable[str]) -> Callable[[str], object]:
-    """One test for many patterns, quick enough for a whole catalogue."""
-    globs = set(globs)
-    patterns = [translate(glob) for glob in globs if is_pattern(glob)]
-    match = re.compile("|".join(patterns) or "(?!)").match
-    return lambda pv: pv in globs or match(pv)
-
-
-def named_by(globs: Iterable[str], catalogued: Iterable[str]) -> list[str]:
-    """The catalogued channels that match, then the names that are spelt out."""
-    globs = list(globs)
-    matching = filter(any_of(globs), catalogued) if globs else ()
-    return list(dict.fromkeys((*matching, *(glob for glob in globs if not is_pattern(glob)))))
 
 
 def gauges_of(catalogue: Catalogue, checks: Checks) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pydantic import Field
 
 from sava.core.config import Trait
-from sava.core.policy import matches
+from sava.core.globs import matches
 from sava.core.values import Text, Value
 from sava.core.words.sentence import Phrases, tokenize
 

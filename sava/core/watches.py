@@ -13,7 +13,6 @@ from typing import Any, NamedTuple, Self
 from pydantic import AwareDatetime, Field, model_validator
 from pydantic_core import from_json, to_json
 
-from sava.core.catalogue import Catalogue, matching
 from sava.core.channels import Pv, show
 from sava.core.config import Facility, Trait
 from sava.core.events import Event, Fold, Record
@@ -88,11 +87,6 @@ class WatchRule(Value):
         parts += [Text(en="no connection", ru="нет связи")(lang)] * (self.disconnection and not self.has_limit)
         delay = Text(en=f" for {self.delay_s:g} s", ru=f" дольше {self.delay_s:g} с")(lang) if self.delay_s else ""
         return Text(en=" or ", ru=" или ")(lang).join(parts) + delay
-
-
-def channels_of(rule: WatchRule, catalogue: Catalogue) -> Iterator[str]:
-    for entry in rule.channels:
-        yield from matching(catalogue.channels, entry) if "*" in entry or "?" in entry else (entry,)
 
 
 def named(value: float, units: str, states: tuple[str, ...], lang: Lang) -> str:

@@ -4,15 +4,16 @@ import math
 from collections import deque
 from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field
+from itertools import filterfalse
 from typing import NamedTuple
 
 from sava.core.anomalies import Detection
-from sava.core.catalogue import Catalogue, matching
+from sava.core.catalogue import Catalogue
 from sava.core.config import Facility
 from sava.core.detection.detector import Detector
 from sava.core.detection.learning import Finding
 from sava.core.facility import Orbit
-from sava.core.policy import matches
+from sava.core.globs import any_of
 
 SETTLE_S = 3  # after a run, until its channels are looked at again
 TOGETHER_S = 20  # anomalies that begin so close are taken for one trouble
@@ -40,10 +41,7 @@ class OwnRun:
 
 def watched(facility: Facility, catalogue: Catalogue) -> list[str]:
     chosen = facility[Detection]
-    patterns = [entry for entry in chosen.channels if "*" in entry or "?" in entry]
-    names = [*chosen.channels, *(pv for glob in patterns for pv in matching(catalogue.channels, glob))]
-    wanted = (pv for pv in dict.fromkeys(names) if "*" not in pv and "?" not in pv)
-    return [pv for pv in wanted if not any(matches(pv, glob) for glob in chosen.ignore)]
+    return list(filterfalse(any_of(chosen.ignore), dict.fromkeys(catalogue.meant_by(chosen.channels))))
 
 
 def moved_by(touches: Collection[str], facility: Facility, catalogue: Catalogue) -> set[str]:

@@ -11,9 +11,10 @@ from sava.core.catalogue import Catalogue, Channel
 from sava.core.config import Facility
 from sava.core.diagnosis.knowledge import Analysis
 from sava.core.facility import PLANES, Orbit, Plane
+from sava.core.globs import matches, named_by
 from sava.core.grouping import located
-from sava.core.policy import Rules, matches
-from sava.core.setpoints import Checks, Pair, gauges_of, named_by, pairs
+from sava.core.policy import Rules
+from sava.core.setpoints import Checks, Pair, gauges_of, pairs
 from sava.core.subsystems import OTHER, Subsystems
 
 MOST_CHANNELS = 600

@@ -9,7 +9,7 @@ from sava.core.diagnosis.hypotheses import Hypothesis, Remedy
 from sava.core.diagnosis.kicks import kicks
 from sava.core.diagnosis.knowledge import Analysis
 from sava.core.diagnosis.scene import Scene
-from sava.core.policy import matches
+from sava.core.globs import matches
 
 SOURCES = (
     hardware.trips,

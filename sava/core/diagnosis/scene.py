@@ -8,9 +8,9 @@ from sava.core.diagnosis.courses import Window, follow
 from sava.core.diagnosis.knowledge import Analysis
 from sava.core.diagnosis.layout import Layout
 from sava.core.facility import PLANES, Orbit, Plane
+from sava.core.globs import matches
 from sava.core.history import Trace
 from sava.core.incidents import Board, Incident, Sign, SignsAdded
-from sava.core.policy import matches
 from sava.core.response import Matrix
 from sava.core.values import Text
 

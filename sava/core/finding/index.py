@@ -10,10 +10,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sava.core.catalogue import Catalogue, Channel, matching
+from sava.core.catalogue import Catalogue, Channel
 from sava.core.config import Facility
 from sava.core.facility import Orbit
 from sava.core.finding.meaning import Reader
+from sava.core.globs import matching
 from sava.core.lexicon import GENERAL, Lexicon, Words, key, lexicon, pieces
 
 _DIGITS = re.compile(r"\d+")

@@ -6,9 +6,9 @@ from pydantic import Field, StringConstraints, model_validator
 
 from sava.core.channels import Pv
 from sava.core.config import Setting, Trait
+from sava.core.globs import matches
 from sava.core.incidents import Board, Sign
 from sava.core.people import People, Role
-from sava.core.policy import matches
 from sava.core.values import Refused, Text, Value
 
 LEAD, AUDITOR = "lead", "auditor"  # with the groups, the parties that have keys

@@ -9,8 +9,9 @@ from sava.commands.site import Site
 from sava.core.catalogue import CATALOGUE, Catalogue
 from sava.core.envelope import EnvelopeProposed
 from sava.core.events import Event, Origin, Record
+from sava.core.globs import is_pattern
 from sava.core.outside import ChangedOutside, SetpointsSeen, Witness
-from sava.core.policy import POLICY, Rules, is_pattern
+from sava.core.policy import POLICY, Rules
 from sava.core.ports import Reader
 from sava.core.runs import WriteIntended, WriteSettled
 from sava.projections.setpoints import setpoints_at

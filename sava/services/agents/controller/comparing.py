@@ -15,6 +15,7 @@ from sava.core.deciders import require_free
 from sava.core.drafts import Draft, Unwritable, Want, decide_bound
 from sava.core.events import Record
 from sava.core.facility import FACILITY, About
+from sava.core.globs import any_of
 from sava.core.listing import some_of
 from sava.core.people import Role
 from sava.core.policy import POLICY, Rules
@@ -23,7 +24,7 @@ from sava.core.procedures import WriteEach
 from sava.core.registry import Args
 from sava.core.reply import Block, Offer, Reply, say, table
 from sava.core.runs import MACHINE
-from sava.core.setpoints import Checks, any_of, pairs
+from sava.core.setpoints import Checks, pairs
 from sava.core.settings import ControlSettings
 from sava.core.snapshots import MOST_SAVED, SNAPSHOTS, Name, Saved, SnapshotSaved, alike, as_number
 from sava.core.subsystems import Subsystems

@@ -12,6 +12,7 @@ from sava.core.catalogue import CATALOGUE
 from sava.core.channels import Pv
 from sava.core.deciders import require_free
 from sava.core.facility import FACILITY, About, Orbit
+from sava.core.globs import any_of
 from sava.core.listing import some_of
 from sava.core.people import Role
 from sava.core.policy import POLICY
@@ -19,7 +20,7 @@ from sava.core.ports import Blobs
 from sava.core.registry import Args
 from sava.core.reply import Block, Reply, say, table
 from sava.core.runs import MACHINE, MachineEvent
-from sava.core.setpoints import Checks, any_of, setpoints
+from sava.core.setpoints import Checks, setpoints
 from sava.core.snapshots import MOST_SAVED, SNAPSHOTS, Name, Saved
 from sava.core.subsystems import Subsystems
 from sava.core.values import Failed, Refused, Text

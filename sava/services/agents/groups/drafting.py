@@ -1,12 +1,13 @@
 """Drafting a group's status from its own logbook entries, incidents and channels, as far as the token allows."""
 
+import asyncio
 from collections.abc import Iterator
 from datetime import timedelta
 from itertools import islice
 
 from sava.commands.read import read
 from sava.commands.site import Site
-from sava.core.catalogue import CATALOGUE, matching
+from sava.core.catalogue import CATALOGUE
 from sava.core.channels import Reading, Severity
 from sava.core.facility import FACILITY, About
 from sava.core.incidents import INCIDENTS, Board
@@ -91,8 +92,8 @@ async def draft(site: Site, group: Group, contract: Contract, granted: tuple[Sco
 
 
 async def _channels(site: Site, group: Group) -> list[str]:
-    known, readable = (await site.state(CATALOGUE)).channels, (await site.state(POLICY)).readable
-    named = dict.fromkeys(pv for pattern in group.channels for pv in matching(known, pattern))
+    catalogue, readable = await site.state(CATALOGUE), (await site.state(POLICY)).readable
+    named = await asyncio.to_thread(dict.fromkeys, (pv for glob in group.channels for pv in catalogue.matching(glob)))
     return list(islice(filter(readable, named), MOST_CHANNELS))
 
 

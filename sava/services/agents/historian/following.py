@@ -13,13 +13,14 @@ from sava.commands.site import Site
 from sava.core.catalogue import CATALOGUE
 from sava.core.channels import Pv, Reading, show
 from sava.core.facility import FACILITY
+from sava.core.globs import any_of
 from sava.core.listing import some_of
 from sava.core.people import Role
 from sava.core.policy import POLICY
 from sava.core.ports import Reader
 from sava.core.registry import Args
 from sava.core.reply import Block, Reply, say, table
-from sava.core.setpoints import Checks, Pair, any_of, pairs
+from sava.core.setpoints import Checks, Pair, pairs
 from sava.core.subsystems import Subsystems
 from sava.core.units import convert
 from sava.core.values import Refused, Text

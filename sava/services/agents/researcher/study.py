@@ -15,12 +15,12 @@ from sava.commands.recorded import recorded
 from sava.core.catalogue import CATALOGUE
 from sava.core.channels import show
 from sava.core.facility import FACILITY, About, Orbit
+from sava.core.globs import is_pattern, named_by
 from sava.core.history import Trace, past_range
 from sava.core.history_telling import Teller
-from sava.core.policy import POLICY, is_pattern
+from sava.core.policy import POLICY
 from sava.core.registry import Args
 from sava.core.reply import Block, Reply, Table, say, table
-from sava.core.setpoints import named_by
 from sava.core.trends import Summary, summarise
 from sava.core.values import Refused
 

@@ -12,9 +12,10 @@ from pydantic import Field, TypeAdapter, ValidationError
 from pydantic_core import to_json
 
 from sava.commands import catalogue as commands
-from sava.core.catalogue import CATALOGUE, Catalogue, Channel, matching
+from sava.core.catalogue import CATALOGUE, Catalogue, Channel
 from sava.core.channels import Pv
 from sava.core.finding.search import LONGEST_TEXT
+from sava.core.globs import matching
 from sava.core.people import Role
 from sava.core.values import Value, first_cause
 from sava.ui.web.access import Caller, gateway_of, site_of
