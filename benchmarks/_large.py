@@ -19,6 +19,7 @@ import psutil
 
 from benchmarks import catalogue, documents, installation, long_log
 from benchmarks.detectors_live import RECORD
+from benchmarks.watchdog import STEADY
 from sava.core.catalogue import Channel
 from sava.core.documents import Content, Document, DocumentsChanged, Section
 from sava.core.events import SYSTEM
@@ -34,7 +35,7 @@ from tests.support.people import add_person
 
 SCALE = float(os.environ.get("SCALE", "1"))
 CHANNELS, WATCHED, EVENTS, CHUNKS = (round(SCALE * size) for size in (190_000, 10_000, 1_000_000, 100_000))
-PEOPLE, PAUSE_S = 50, 10
+PEOPLE, PAUSE_S, CROSSINGS = 50, 10, 40
 # What people say most, as often as they say it.
 EVERYDAY = (
     *["read PK{pickup} x", "сколько сейчас на PK{pickup} по y?", "read N:{n}", "check the orbit"] * 3,
@@ -90,7 +91,8 @@ def large_site(settings=""):
         folder, began = Path(stack.enter_context(tempfile.TemporaryDirectory())), time.monotonic()
         # It lends its twin, and must not take the processor by watching it too.
         small = stack.enter_context(installation(settings="[recorder]\nenabled = false"))
-        ioc = stack.enter_context(Ioc(folder, "".join(map(RECORD.format, range(WATCHED)))).running())
+        records = *map(RECORD.format, range(WATCHED)), *(STEADY.format(f"T:{n}") for n in range(CROSSINGS))
+        ioc = stack.enter_context(Ioc(folder, "".join(records)).running())
         sava = stack.enter_context(installation("--epics", f"{small.status['epics']},{ioc.address}", settings=settings))
         sava.ioc, sava.small = ioc, small
         _describe(sava, small, folder)

@@ -21,7 +21,14 @@ NOISY = 'record(calc, "N:{}") {{ field(SCAN, "1 second") field(INPA, "LEVEL") fi
 STEADY = 'record(ao, "{}") {{ field(VAL, "0") field(PINI, "YES") }}\n'
 
 
-def _crossings(ioc, people, value):
+def watchers(sava, telegram, count):
+    people = [telegram.person(sava, f"p{n}", "observer") for n in range(count)]
+    for n, person in enumerate(people):
+        person.asks(f"tell me if T:{n} goes above 1")
+    return people
+
+
+def crossings(ioc, people, value):
     times_ms = []
     for n, person in enumerate(people):
         began_s = time.time()
@@ -57,11 +64,9 @@ def main():
         installation("--epics", ioc.address, settings=telegram.settings) as sava,
     ):
         process, duty = psutil.Process(sava.status["pids"]["sava"]), telegram.person(sava, "duty")
-        people = [telegram.person(sava, f"p{n}", "observer") for n in range(PEOPLE)]
-        for n, person in enumerate(people):
-            person.asks(f"tell me if T:{n} goes above 1")
+        people = watchers(sava, telegram, PEOPLE)
         print(f"before any alarm: {_usage(process, lambda: time.sleep(2))}")
-        print(f"crossing to message: {_crossings(ioc, people, 2)} (target 50)")
+        print(f"crossing to message: {crossings(ioc, people, 2)} (target 50)")
         _describe(sava, limits)
         eventually(lambda: f"sava_watchdog_channels {CHANNELS + PEOPLE}" in sava.http.get("/metrics").text, 120)
         time.sleep(3)
@@ -71,7 +76,7 @@ def main():
         _describe(sava, f"{limits}[detection]\nchannels = {pvs}\n")
         eventually(lambda: sava.tool("Anomalies")["data"]["with_value"] == CHANNELS, 120)
         print(f"  with the detectors on them too: {_usage(process, lambda: time.sleep(10))}")
-        print(f"  crossing to message meanwhile: {_crossings(ioc, people, 3)}")
+        print(f"  crossing to message meanwhile: {crossings(ioc, people, 3)}")
         ioc.shell("dbpf LEVEL 9")
         print(f"  all of them in alarm: {_usage(process, lambda: duty.sees(f'More channels: {CHANNELS // 10 - 1}'))}")
         print(f"  messages about that: {sum('N:' in m.get('text', '') for m in duty.inbox)}")
