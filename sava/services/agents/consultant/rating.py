@@ -26,7 +26,7 @@ _RATING = re.compile(
     r"(?P<good>that (?:helped|was helpful)|(?:good|helpful) answer|(?:ответ помог|хороший ответ|это помогло))|"
     r"that (?:did not|didn['’]t) help|(?:bad|wrong|unhelpful) answer|(?:that|the) answer (?:is|was) (?:wrong|outdated)|"
     r"ответ (?:не помог|неверный|устарел)|(?:плохой|неверный|неправильный) ответ|это не помогло"
-    r")\s*(?:[:,.!—-]\s*(?P<comment>.*))?",
+    r")\s*(?:[:,.!—-](?!\s*(?:revert|undo|put it back|верни|откати|отмени))\s*(?P<comment>.*))?",
     re.IGNORECASE | re.DOTALL,
 )
 

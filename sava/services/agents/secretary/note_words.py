@@ -25,7 +25,7 @@ _LOG = (  # verbs that mean the logbook by themselves
 )
 _ORDERS = (
     # "make a note"
-    rf"(?:make|add|take|leave|create|write|put|new|сделай|добавь|оставь|внеси|создай)(?:те)?{_A_NOTE}{_IN_THE_BOOK}?",
+    rf"(?:make|add|take|leave|create|write|put|pop|new|сделай|добавь|оставь|внеси|создай)(?:те)?{_A_NOTE}{_IN_THE_BOOK}?",
     # "log it"
     rf"{_LOG}{_IT}{_PLEASE}{_IN_THE_BOOK}?",
     # "remember that"
@@ -33,11 +33,12 @@ _ORDERS = (
     # "add NOTE to the log"
     rf"(?:add|put|enter|добавь|внеси)(?=\s[^\n]{{1,500}}{_IN_THE_BOOK}\W*$)(?!{_IT}{_IN_THE_BOOK})",
     # "put this in the log"
-    rf"(?:add|put|write|enter|добавь|добавить|внеси|внести|напиши|впиши|черкани)(?:те)?{_IT}{_PLEASE}{_IN_THE_BOOK}",
+    r"(?:add|put|write|enter|stick|добавь|добавить|внеси|внести|напиши|впиши|черка?ни)(?:те)?"
+    rf"{_IT}{_PLEASE}{_IN_THE_BOOK}",
 )
 _ORDER = f"(?:{'|'.join(_ORDERS)})"
 _TITLE = rf"(?:(?:for|to|в|для) )?(?:{_BOOK}|журнала|протокола)(?: entry| note)?|заметка|запись{_IN_THE_BOOK}?"
-_HEADING = rf"(?:{_TITLE})\s*(?::|—|-(?= ))|(?:в журнал|for the log(?:book)?|for the record)\b"
+_HEADING = rf"(?:{_TITLE}|для истории)\s*(?::|—|-(?= ))|(?:в журнал|for the log(?:book)?|for the record)\b"
 _THAT = r"(?:[,:]?\s+(?:that|saying|что|о том,? что)\b)?"
 _OPENING = re.compile(rf"(?:{_HEADING}|{_ORDER}){_PLEASE}{_THAT}(?:[\s:,—]+(?:-\s)?|$)", re.I | re.S)
 
@@ -47,9 +48,10 @@ _ENDING = re.compile(rf"{_NEW_CLAUSE}{_WOULD_YOU}(?:{_ORDER}|в журнал|for
 _ENDS_IN_THE_BOOK = re.compile(rf"{_IN_THE_BOOK}$", re.I)
 # Before an ending, these make it a denial or a question: "don't log it", "how do I log it".
 _NO_ORDER = re.compile(r"(?:^|\s)(?:не|not|don't|как|куда|что|to|i)$|^(?:how|where|как|где|кто|who) ", re.I)
-# "Log" and "record" are also nouns.
+# "Log" and "record" are also nouns, but "note for the next shift: …" brings its text.
 _SEARCH = re.compile(
-    r"(?:log|note|record)\s+(?:entr(?:y|ies)|search|book|of|for|from|about|since|history)\b(?!:)", re.I
+    r"(?:log|note|record)\s+(?:entr(?:y|ies)|search|book|of|for(?![^:]{1,40}:\s+\S)|from|about|since|history)\b(?!:)",
+    re.I,
 )
 
 _ENTRY = r"(?:(?:log ?(?:book)? )?(?:entry|note|record)|запис(?:ь|и|ью)|заметк[аиуе])"
@@ -101,7 +103,7 @@ def _before_the_order(text: str) -> str | None:
 @agent.hears(
     "log|logbook|elog|note|record|write|jot|remember that|document that",
     "запиши|запишите|записать|отметь|отметить|пометь|занеси|занести|зафиксируй|зафиксировать|залогируй|журнал|лог",
-    "логбук|запись|заметка|пометка|отметка|протокола|запомни что",
+    "логбук|запись|заметка|пометка|отметка|протокола|для истории|запомни что",
 )
 def hear_note(sentence: Sentence) -> ActionRecord | None:
     if (note := _after_the_order(sentence)) is None and (note := _before_the_order(sentence.text.strip())) is None:
