@@ -40,7 +40,7 @@ async def check(site: Site, wants: Sequence[Want]) -> tuple[Bound, ...]:
 
 
 def _writes_to_reach(bounds: Sequence[Bound]) -> int:
-    writes = sum(ramp_writes((bound.high or 0) - (bound.low or 0), bound.rule.max_step) for bound in bounds)
+    writes = sum(ramp_writes((bound.high or 0) - (bound.low or 0), bound) for bound in bounds)
     if writes > MOST_RAMP_WRITES:
         raise Refused(
             "too_many",

@@ -128,7 +128,7 @@ class CorrectOrbit(MeasureMatrix):
     def most_writes(self, bound: Bound) -> int:
         """The measurement, a trial and its return, every step, taking back two of them, and the way to the start."""
         _, low, high = span_of(bound)
-        move = ramp_writes(high - low, bound.rule.max_step) + PASSES - 1
+        move = ramp_writes(high - low, bound) + PASSES - 1
         return super().most_writes(bound) + (self.iterations + 5) * move
 
     def seconds(self, columns: int) -> float:

@@ -83,8 +83,7 @@ class MeasureMatrix(Plan):
 
     def most_writes(self, bound: Bound) -> int:
         """Up, down and back. If the beam is lost on the way, the way back is part of that."""
-        step = bound.rule.max_step
-        return 2 * ramp_writes(2 * self.probe, step) + ramp_writes(self.probe, step) + PASSES - 1
+        return 2 * ramp_writes(2 * self.probe, bound) + ramp_writes(self.probe, bound) + PASSES - 1
 
     def seconds(self, columns: int) -> float:
         """About how long it takes, if so many columns are measured."""

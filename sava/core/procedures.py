@@ -124,15 +124,18 @@ class WriteEach(Plan):
 def ramp(envelope: Envelope, pv: str, start: float, to: float) -> Procedure[None]:
     """Move in as few writes as the policy's largest step allows."""
     bound = envelope.bound_of[pv]
-    count = ramp_writes(abs(to - start), bound.rule.max_step)
+    count = ramp_writes(abs(to - start), bound)
     for step in range(1, count):
         value = start + (to - start) * step / count
         yield Write(pv, value if bound.precision else round(value))
     yield Write(pv, to)
 
 
-def ramp_writes(distance: float, max_step: float | None) -> int:
-    return max(1, int(-(-distance // max_step))) if max_step else 1
+def ramp_writes(distance: float, bound: Bound) -> int:
+    if not (step := bound.rule.max_step):
+        return 1
+    step = step if bound.precision else max(1, int(step))  # a whole number can't use a step's fraction
+    return max(1, int(-(-distance // step)))
 
 
 def sample(pvs: Sequence[str], count: int, settle_s: float, period_s: float) -> Procedure[list[list[Reading]]]:

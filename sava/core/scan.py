@@ -47,7 +47,7 @@ class Sweep(Plan):
     def writes(self, bound: Bound, points: int, sweeps: int = 1) -> int:
         """To the first point, through all of them, and back."""
         _, low, high = span_of(bound)
-        return points + (2 * sweeps + 1) * (ramp_writes(high - low, bound.rule.max_step) - 1) + 1
+        return points + (2 * sweeps + 1) * (ramp_writes(high - low, bound) - 1) + 1
 
     def seconds(self, points: int) -> float:
         return points * (max(self.settle_s, self.period_s) + (self.samples - 1) * self.period_s)

@@ -40,8 +40,12 @@ def test_the_largest_step_is_allowed_on_a_large_value_and_no_more():
         bound_for(499654000.0, 499654000.1001, **limits)
 
 
-def test_a_channel_that_rounds_its_values_is_ramped_to_the_end():
-    bound = bound_for(9.876546, 10.876546, most=20, max_step=0.25, type="float")
+@pytest.mark.parametrize(
+    ("start", "to", "max_step", "type", "ending"),
+    [(9.876546, 10.876546, 0.25, "float", (4, 10.87654)), (0, 5, 2.5, "long", (3, 5))],
+)
+def test_a_channel_that_rounds_its_values_is_ramped_to_the_end(start, to, max_step, type, ending):
+    bound = bound_for(start, to, most=20, max_step=max_step, type=type)
     facts = {"purpose": Text.same("test"), "subsystem": ""}
     fixed = {"machine": "twin", "procedure": "", "plan": {}, "call": ToolCall(tool=""), "lang": "en"}
     envelope = Envelope(id="1", bounds=[bound], max_writes=4, expires_at=NOW + timedelta(minutes=1), **facts, **fixed)
@@ -52,7 +56,7 @@ def test_a_channel_that_rounds_its_values_is_ramped_to_the_end():
         held = math.floor(intent.value * 1e5) / 1e5
         change = Change(pv="A", start=bound.start, to=intent.value, writes=intent.number)
         run = Run(started, intent.number, changes={"A": change})
-    assert (run.writes, held) == (4, 10.87654)
+    assert (run.writes, held) == ending
 
 
 @pytest.mark.parametrize(
