@@ -88,7 +88,7 @@ class ChildRooms:
             await asyncio.shield(self._end(id, process))
             with suppress(nats.errors.Error):
                 if subscription:
-                    await subscription.unsubscribe()
+                    await subscription.drain()  # a call that is on its way must get an answer too
                 for message in waiting.values():
                     await message.respond(b"")
 

@@ -45,6 +45,10 @@ class Operator(threading.Thread):
         self.applied += self.told[run] == "applied"
         return self.told[run] == "applied"
 
+    def wait_for_service(self):
+        """Two more writes, since the answer to one may have been on its way at the kill."""
+        eventually(lambda before=self.applied: self.applied >= before + 2, timeout_s=120)
+
     def run(self):
         while not self.leaving:
             with suppress(httpx.HTTPError):
@@ -59,7 +63,7 @@ def soak(folder, kills, seed):
         sava.run("policy", "allow", "W:?", "--min", 0, "--max", 1e9)
         (operator := Operator(sava)).start()
         for _ in range(kills):
-            eventually(lambda before=operator.applied: operator.applied > before, timeout_s=120)
+            operator.wait_for_service()
             time.sleep(chance.uniform(0, 0.05))
             killed[victim := chance.choice(("sava", "nats", "ioc"))] += 1
             if victim == "ioc":
@@ -69,7 +73,7 @@ def soak(folder, kills, seed):
                 sava.kill(victim)
                 if victim == "sava":
                     sava.up()
-        eventually(lambda before=operator.applied: operator.applied > before, timeout_s=120)
+        operator.wait_for_service()
         operator.leaving = True
         operator.join()
         counts, faults = tally(sava, ioc, operator)
