@@ -34,7 +34,7 @@ def when(sentence: Sentence) -> dict[str, datetime]:
         return {"at": at}
     sentence.unread = as_period.unread
     if period:
-        return {"start": period.start} | ({} if period.end == sentence.world.now else {"end": period.end})
+        return period.arguments(sentence.world.now)
     return {}
 
 

@@ -5,7 +5,7 @@ from calendar import SATURDAY
 from collections.abc import Callable, Iterator
 from datetime import UTC, date, datetime, time, timedelta
 from functools import lru_cache
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from sava.core.facility import About
 from sava.core.shifts import Shifts, shift_at, shift_before
@@ -56,6 +56,10 @@ _SINCE_ITS_START = Phrases(
 class Period(NamedTuple):
     start: datetime
     end: datetime
+
+    def arguments(self, now: datetime) -> dict[str, Any]:
+        """A tool's `start` and `end`. An end that is now is left to the tool, whose own now comes later."""
+        return {"start": self.start} if self.end == now else {"start": self.start, "end": self.end}
 
 
 class _Reader:

@@ -62,7 +62,7 @@ OWN = {tool.__name__: tool for tool in (GetStatistics, FitTrend, GetSpectrum, Co
 
 def range_in(sentence: Sentence) -> dict[str, Any]:
     if period := slots.period(sentence):
-        return {"start": period.start} | ({} if period.end == sentence.world.now else {"end": period.end})
+        return period.arguments(sentence.world.now)
     return {"start": sentence.world.now - length} if (length := slots.duration(sentence)) else {}
 
 

@@ -81,7 +81,7 @@ def filters(sentence: Sentence) -> dict[str, Any]:
         facts["limit"] = min(max(int(count[1]), 1), MOST_ENTRIES)
     take(sentence, _OF_THAT_DAY)
     if period := slots.period(sentence):
-        facts |= {"start": period.start} | ({} if period.end == sentence.world.now else {"end": period.end})
+        facts |= period.arguments(sentence.world.now)
     if tagged := take(sentence, _TAGGED):
         facts["tags"] = [tagged[1]]
     if take(sentence, _ATTACHED):

@@ -84,9 +84,7 @@ def hear_summary(sentence: Sentence) -> ShiftSummary | None:
     if sentence.leftover() and (sentence.find(PARTICULAR) or finder.channels(sentence.copy())):
         return None
     if period:
-        return (
-            ShiftSummary(start=period.start) if period.end == now else ShiftSummary(start=period.start, end=period.end)
-        )
+        return ShiftSummary(**period.arguments(now))
     return ShiftSummary(back=1) if earlier else ShiftSummary()
 
 
